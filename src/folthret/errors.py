@@ -1,0 +1,13 @@
+"""The errors that reach users. Each message names the cause and, where there is one, the way out."""
+
+
+class FolthretError(Exception):
+    """Bad input, or a tool that is missing or broke. Commands exit with status 2."""
+
+    exit_status = 2
+
+
+class VerificationError(FolthretError):
+    """Hardware disagreed with the model, or a check failed. Commands exit with status 1."""
+
+    exit_status = 1
