@@ -1,4 +1,4 @@
-"""The errors that reach users. Each message names the cause and, where there is one, the way out."""
+"""The errors that reach users. Each message names the cause and the way out."""
 
 
 class FolthretError(Exception):

@@ -1,0 +1,101 @@
+"""What every backend offers: the models, the simulators and a board."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from folthret.errors import FolthretError
+from folthret.spec.controls import Controls
+from folthret.spec.fixed import Array
+from folthret.spec.net import Spec
+from folthret.spec.state import State, check_words
+
+
+@dataclass(frozen=True)
+class Counters:
+    """What a learner has counted since it was last cleared. Errors are in signal words."""
+
+    #: Samples learnt from.
+    steps: int
+    #: The sum and the largest of |target - y| over all outputs of those samples.
+    error_sum: float
+    worst_error: float
+    #: Values that were clipped to their format, in learning or inference.
+    saturations: int
+
+
+class Learner(ABC):
+    """A net that learns one sample at a time.
+
+    Samples are rows of signal words and states are words, except in the float reference, where
+    both are real numbers. Use it in a `with` block, which ends any process behind it.
+    """
+
+    spec: Spec
+    #: Cycles between training samples at full rate, once a simulation has counted them.
+    cycles_per_sample: float | None = None
+
+    @abstractmethod
+    def load(self, state: State) -> None:
+        """Replace the weights and momentum."""
+
+    @abstractmethod
+    def state(self) -> State:
+        """A copy of the weights and momentum, with every update so far applied."""
+
+    @abstractmethod
+    def set_controls(self, controls: Controls) -> None:
+        """Change the rates, momentum and frozen layers from the next sample on."""
+
+    @abstractmethod
+    def train(self, inputs: Array, targets: Array) -> Array:
+        """Learn from each row in turn; return the outputs from before each update."""
+
+    @abstractmethod
+    def infer(self, inputs: Array) -> Array:
+        """Return the outputs for each row."""
+
+    @abstractmethod
+    def counters(self) -> Counters: ...
+
+    @abstractmethod
+    def clear_counters(self) -> None: ...
+
+    def epochs(self, inputs: Array, targets: Array, count: int, tolerance: float) -> list[Counters]:
+        """Replay the rows `count` times, or until an epoch's worst error is below `tolerance`.
+
+        Returns each epoch's counters. Backends that can do this without the host override it.
+        """
+        history: list[Counters] = []
+        while len(history) < count and not (history and history[-1].worst_error < tolerance):
+            self.clear_counters()
+            self.train(inputs, targets)
+            history.append(self.counters())
+        return history
+
+    def close(self) -> None:  # noqa: B027 (only some backends hold anything)
+        """Release the simulator or port."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def check_samples(
+    spec: Spec, inputs: Array, targets: Array | None = None, *, real: bool = False
+) -> None:
+    """Refuse rows of the wrong width, or words that do not fit the signal format."""
+    for name, rows, width in (("inputs", inputs, spec.inputs), ("targets", targets, spec.outputs)):
+        if rows is None:
+            continue
+        if np.shape(rows) != (len(inputs), width):
+            raise FolthretError(
+                f"the {name} have shape {np.shape(rows)};"
+                f" the net {spec} needs ({len(inputs)}, {width})"
+            )
+        if not real:
+            check_words(name, np.asarray(rows), spec.formats.signal)
