@@ -1,0 +1,26 @@
+"""The float64 references and the bit-accurate models of both architectures."""
+
+from folthret.pymodel.models import (
+    FloatFolthret,
+    FloatModel,
+    FolthretModel,
+    LaneModel,
+    Model,
+    model,
+)
+from folthret.pymodel.spectrum import out_of_band
+from folthret.pymodel.survey import SIGNALS, LayerSurvey, SignalUse, Survey
+
+__all__ = [
+    "SIGNALS",
+    "FloatFolthret",
+    "FloatModel",
+    "FolthretModel",
+    "LaneModel",
+    "LayerSurvey",
+    "Model",
+    "SignalUse",
+    "Survey",
+    "model",
+    "out_of_band",
+]
