@@ -19,6 +19,7 @@ NUMBER_LIKE = (
 )
 _GROUPED = r"^[-+]?[1-9]\d{{0,2}}({mark}\d{{3}})+({decimal}\d*)?$"
 _EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_DATE = r"^\d+\.\d\d?\.\d+$"
 _OTHER = {".": ",", ",": "."}
 
 
@@ -108,7 +109,9 @@ def _column(
     words = np.isnan(values) & ~absent
     like_numbers = ~np.isnan(values) & ~absent
     if words.any():
-        like_numbers |= words & lower.str.contains(NUMBER_LIKE).to_numpy()
+        like_numbers |= (
+            words & (lower.str.contains(NUMBER_LIKE) & ~lower.str.contains(_DATE)).to_numpy()
+        )
     prose = words & ~like_numbers
     is_text = prose.any() and not like_numbers.any()
     is_text = is_text or (prose & ~maybe_absent).sum() > like_numbers.sum()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,7 +22,17 @@ MISSING, UNKNOWN = -1, -2
 
 def name_key(name: str) -> str:
     """A column's name without the case and spacing that people vary."""
-    return " ".join(name.replace("_", " ").split()).casefold()
+    return _plain(name.replace("_", " ")).casefold()
+
+
+def spelling_key(text: str) -> str:
+    """What the spellings of one category share. Case counts in short codes, such as Aa and aa."""
+    plain = _plain(text).rstrip(".") or text
+    return plain.casefold() if len(plain) > 2 or plain.lower() in ("no", "on", "ok") else plain
+
+
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).split())
 
 
 def quoted(text: str) -> str:
@@ -84,17 +95,24 @@ class Column:
         index[present] = inverse
         return present[first], index
 
-    def categories(self, rows: np.ndarray) -> tuple[str, ...]:
-        """The distinct values of some complete rows, as written: numbers in order, text sorted."""
+    def categories(self, rows: np.ndarray, as_written: bool) -> tuple[str, ...]:
+        """The distinct values of some complete rows: numbers in order, and text sorted.
+
+        Unless `as_written`, the most common spelling of a text stands for all of them.
+        """
         first, index = self.distinct
-        found = [self.cell(row) for row in first[np.unique(index[rows])]]
-        return tuple(found if self.words is None else sorted(found, key=str.casefold))
+        found, counts = np.unique(index[rows], return_counts=True)
+        if self.words is None:
+            return tuple(map(self.cell, first[found]))
+        texts = [self.cell(row) for row in first[found[np.argsort(counts, kind="stable")]]]
+        kept = texts if as_written else {spelling_key(text): text for text in texts}.values()
+        return tuple(sorted(kept, key=lambda text: (spelling_key(text).casefold(), text)))
 
     def codes(self, categories: Sequence[str]) -> np.ndarray:
         """Each cell's index in `categories`, or MISSING or UNKNOWN.
 
         A cell that matches none as written may match one alone by value (3 and 3.0) or in
-        another case (TRUE and True).
+        another spelling (TRUE and True).
         """
         exact = {category: code for code, category in enumerate(categories)}
         loose: dict[str | float, int] = {}
@@ -111,7 +129,7 @@ def _loose_key(text: str) -> str | float:
     try:
         return float(text)
     except ValueError:
-        return text.casefold()
+        return spelling_key(text)
 
 
 def compact(values: np.ndarray) -> np.ndarray:

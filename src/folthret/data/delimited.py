@@ -14,13 +14,16 @@ from folthret.data.settings import DataSettings
 from folthret.data.table import Table, check_size, default_names
 from folthret.errors import FolthretError
 
-_TOTALS = re.compile(r"(grand |sub)?totals?:?|sum|summe|gesamt|average|mean", re.IGNORECASE)
+# A cell of text takes far more memory than a cell of an array.
+MAX_TEXT_CELLS = 60_000_000
+
+_TOTALS = re.compile(r"(grand |sub)?totals?:?|sum|summe|gesamt", re.IGNORECASE)
 
 
 def read_delimited(text: str, source: str, settings: DataSettings) -> Table:
     """The table in a text whose lines end in a line feed."""
     layout = find_layout(text, source, settings)
-    check_size(source, text.count("\n"), layout.width)
+    check_size(source, text.count("\n"), layout.width, MAX_TEXT_CELLS)
     frame = _read_cells(text, source, layout)
     names = list(default_names(layout.width))
     if layout.header is not None:

@@ -165,7 +165,7 @@ class Encoding:
         """
         if self.labels is None:
             values = np.asarray(y, np.float64).reshape(-1, self.output_count)
-            return (values - self.target_offset) * self.target_gain
+            return (values - np.asarray(self.target_offset)) * np.asarray(self.target_gain)
         classes = np.arange(len(self.labels))[-self.output_count :]
         return np.where(np.reshape(y, (-1, 1)) == classes, float(amplitude), -float(amplitude))
 
@@ -173,7 +173,7 @@ class Encoding:
         """Class indices, or rows of values in the user's units, from centred outputs for k = 1."""
         values = np.asarray(outputs, np.float64).reshape(-1, self.output_count)
         if self.labels is None:
-            return values / self.target_gain + self.target_offset
+            return values / np.asarray(self.target_gain) + np.asarray(self.target_offset)
         return (values[:, 0] > 0).astype(np.int64) if values.shape[1] == 1 else values.argmax(1)
 
     def to_json(self) -> dict[str, Any]:

@@ -39,18 +39,18 @@ def fresh_examples(table: Table, settings: DataSettings) -> Examples:
     for index in inputs.indices:
         column, categories = table.columns[index], None
         if index in inputs.one_hot:
-            categories = roles.categories_of(table, column, rows, "Take it out of data.categorical")
-            inputs.notes.extend(_case_notes(column, categories))
+            categories = roles.categories_of(table, column, rows, settings, inputs.notes)
         features.append(Feature(column.name, categories))
-    labels = None if classes is None else _labels(table, classes, rows)
-    if classes is not None and labels is not None:
-        inputs.notes.extend(_case_notes(classes, labels))
+    labels = None
+    if classes is not None:
+        labels = roles.categories_of(table, classes, rows, settings, inputs.notes)
+        _check_labels(table, classes, labels, len(rows))
     width = sum(len(feature.input_names) for feature in features)
     encoding = Encoding(
         tuple(features),
         np.zeros(width),
         np.ones(width),
-        tuple(column.name for column in targets),
+        tuple(table.names[index] for index in indices),
         labels,
         None if labels else np.zeros(len(targets)),
         None if labels else np.ones(len(targets)),
@@ -133,17 +133,14 @@ def _target_values(
     return codes
 
 
-def _labels(table: Table, column: Column, rows: np.ndarray) -> tuple[str, ...]:
-    way_out = 'Choose another target or, for numbers, set data.task = "regress"'
-    labels = roles.categories_of(table, column, rows, way_out)
+def _check_labels(table: Table, column: Column, labels: tuple[str, ...], rows: int) -> None:
     where = f"{table.source}: the target {quoted(column.name)}"
     if len(labels) < 2:
         raise FolthretError(
             f"{where} has only one class, {quoted(labels[0])}. It needs at least two"
         )
-    if column.is_text and len(labels) == len(rows) > roles.MAX_NUMBERED_CLASSES:
-        raise FolthretError(f"{where} is different in every row, so it has no classes. {way_out}")
-    return labels
+    if column.is_text and len(labels) == rows > roles.MAX_NUMBERED_CLASSES:
+        raise FolthretError(f"{where} is different in every row. Choose a column of classes")
 
 
 def _complete(columns: list[Column]) -> np.ndarray:
@@ -163,10 +160,3 @@ def _missing_counts(columns: list[Column]) -> str:
 def _too_few(table: Table, count: int, detail: str) -> FolthretError:
     why = f" Unusable: {detail}" if detail else ""
     return FolthretError(f"{table.source} has {count} complete row(s), too few to learn from.{why}")
-
-
-def _case_notes(column: Column, categories: tuple[str, ...]) -> list[str]:
-    counts = Counter(map(str.casefold, categories))
-    alike = [quoted(category) for category in categories if counts[category.casefold()] > 1]
-    note = f"Column {quoted(column.name)} has values that differ only in case, and are kept apart"
-    return [f"{note}: {', '.join(alike[:4])}."] if alike else []

@@ -22,7 +22,10 @@ def read_npz(data: bytes, source: str, max_bytes: int) -> Table:
     """The arrays `x`, `y` and `names` of an archive, under those or other usual names."""
     try:
         with np.lib.npyio.NpzFile(io.BytesIO(data), allow_pickle=False) as archive:
-            if sum(entry.file_size for entry in archive.zip.infolist()) > max_bytes:
+            if (
+                sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(data)).infolist())
+                > max_bytes
+            ):
                 raise FolthretError(
                     f"{source} unpacks to more than {max_bytes >> 20} MiB, the limit"
                 )

@@ -58,9 +58,7 @@ def class_column(table: Table, targets: list[int], settings: DataSettings) -> Co
             )
         return winners
     column = columns[0]
-    forced = targets[0] in (
-        table.find(name, "data.categorical names") for name in settings.categorical
-    )
+    forced = targets[0] in forced_categorical(table, settings)
     if settings.task == "classify" or forced or column.is_text or table.has_classes:
         return column
     table.require_numbers(column, ', or set data.task = "classify" if these are labels')
@@ -86,7 +84,7 @@ def choose_inputs(
 ) -> Inputs:
     """Sort the columns that are not targets."""
     ignored = {table.find(name, "data.ignore names") for name in settings.ignore}
-    forced = {table.find(name, "data.categorical names") for name in settings.categorical}
+    forced = forced_categorical(table, settings)
     if ignored & set(targets):
         raise FolthretError("data.ignore names the target column. Take it out of the list")
     taken = {*ignored, *targets, *table.targets}
@@ -112,15 +110,32 @@ def choose_inputs(
     return inputs
 
 
-def categories_of(table: Table, column: Column, rows: np.ndarray, way_out: str) -> tuple[str, ...]:
-    """The categories or classes in some rows of a column, within the limit."""
+def forced_categorical(table: Table, settings: DataSettings) -> set[int]:
+    """The indices of the columns in data.categorical."""
+    return {table.find(name, "data.categorical names") for name in settings.categorical}
+
+
+def categories_of(
+    table: Table, column: Column, rows: np.ndarray, settings: DataSettings, notes: list[str]
+) -> tuple[str, ...]:
+    """The categories or classes in some rows of a column. Merged spellings go in `notes`."""
     count = len(column.distinct[0])
     if count > MAX_CATEGORIES:
         raise FolthretError(
             f"{table.source}: column {quoted(column.name)} has {count:,} different values, and "
-            f"the limit for classes or categories is {MAX_CATEGORIES:,}. {way_out}"
+            f"the limit for classes or categories is {MAX_CATEGORIES:,}. Use another column or, "
+            'for numbers, take it out of data.categorical and set data.task = "regress"'
         )
-    return column.categories(rows)
+    written = column.categories(rows, as_written=True)
+    if any(table.columns[index] is column for index in forced_categorical(table, settings)):
+        return written
+    kept = column.categories(rows, as_written=False)
+    if merged := sorted(set(written) - set(kept)):
+        notes.append(
+            f"In column {quoted(column.name)}, took {', '.join(map(quoted, merged[:5]))} for other "
+            "spellings of its values (name it in data.categorical to keep them apart)."
+        )
+    return kept
 
 
 def _are_whole(values: np.ndarray) -> bool:

@@ -24,12 +24,12 @@ def default_names(count: int) -> tuple[str, ...]:
     return tuple(f"column{number}" for number in range(1, count + 1))
 
 
-def check_size(source: str, rows: int, columns: int) -> None:
+def check_size(source: str, rows: int, columns: int, max_cells: int = MAX_CELLS) -> None:
     """Refuse a table past the limits."""
-    if columns > MAX_COLUMNS or rows * columns > MAX_CELLS:
+    if columns > MAX_COLUMNS or rows * columns > max_cells:
         raise FolthretError(
             f"{source} makes {rows:,} rows of {columns:,} columns; the limits are "
-            f"{MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells. Use fewer rows or columns"
+            f"{MAX_COLUMNS:,} columns and {max_cells:,} cells. Use fewer rows or columns"
         )
 
 
