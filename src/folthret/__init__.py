@@ -1,1 +1,43 @@
 """From a data set to bit-exact Verilog for a neural net that learns on the FPGA."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+# Each public name has a line in both tables: one for type checkers, one for run time. Nothing is
+# imported until it is used, which keeps the command line quick to start.
+if TYPE_CHECKING:
+    from folthret.checkpoint import Checkpoint as Checkpoint
+    from folthret.errors import FolthretError as FolthretError
+    from folthret.errors import VerificationError as VerificationError
+    from folthret.spec import Spec as Spec
+    from folthret.workflows.init import init as init
+    from folthret.workflows.predict import predict as predict
+    from folthret.workflows.run import run as run
+    from folthret.workflows.train import train as train
+    from folthret.workflows.verilog import verilog as verilog
+
+_API = {
+    "Checkpoint": "checkpoint",
+    "FolthretError": "errors",
+    "Spec": "spec",
+    "VerificationError": "errors",
+    "init": "workflows.init",
+    "predict": "workflows.predict",
+    "run": "workflows.run",
+    "train": "workflows.train",
+    "verilog": "workflows.verilog",
+}
+
+__all__ = list(_API)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_API})
+
+
+if not TYPE_CHECKING:  # Or type checkers would accept any misspelt name.
+
+    def __getattr__(name: str) -> object:
+        if name not in _API:
+            raise AttributeError(f"module 'folthret' has no attribute {name!r}")
+        return getattr(import_module(f"folthret.{_API[name]}"), name)

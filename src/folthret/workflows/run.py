@@ -1,0 +1,166 @@
+"""The main job: export the core, train that very file in a simulator, and compare every step."""
+
+import math
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from folthret.checkpoint import SUFFIX, Checkpoint
+from folthret.config import Settings
+from folthret.errors import FolthretError, VerificationError
+from folthret.files import Outputs, PathLike, numbered
+from folthret.sim import Mismatch, Scoreboard, default_simulator, provoke, simulate
+from folthret.spec import Learner
+from folthret.spec.fixed import Array
+from folthret.workflows.backends import SIMULATORS, open_learner
+from folthret.workflows.pacing import OnProgress, Pace
+from folthret.workflows.result import TrainResult, figures
+from folthret.workflows.source import Rows, Source, SourceLike, Target, open_source
+from folthret.workflows.train import Saver, nothing_left
+from folthret.workflows.trainer import Trainer
+from folthret.workflows.verilog import export
+
+DEFAULT_FOLDER = Path("folthret-out")
+#: The share of cycles in which the bench holds up each stream.
+_STALL = 0.1
+#: The share of the time by which training ends.
+_TRAINING_SHARE = 0.8
+_COMPARE_SECONDS = 10.0
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class RunResult(TrainResult):
+    """A `TrainResult` from RTL, and how much of it was compared with the model."""
+
+    mismatches: int = 0
+    #: All that the scoreboard compared: the user's rows and directed stimulus.
+    compared_steps: int
+    directed_steps: int
+    #: Held-out rows that the RTL inferred.
+    inferred_rows: int
+    #: The steps that training would have taken at most, given time.
+    planned_steps: int
+    #: Whether training came to its end, and not to the time limit.
+    finished: bool
+
+
+class RunMismatch(VerificationError):
+    """The RTL and the model differed. `fields` are what `--json` prints."""
+
+    def __init__(self, message: str, fields: dict[str, Any]) -> None:
+        super().__init__(message)
+        self.fields = fields
+
+
+def run(
+    source: SourceLike,
+    output: PathLike | None = None,
+    *,
+    target: Target = None,
+    settings: Settings | None = None,
+    data: Rows | None = None,
+    backend: str | None = None,
+    steps: int | None = None,
+    seconds: float = 60,
+    waves: bool = False,
+    force: bool = False,
+    progress: OnProgress | None = None,
+) -> RunResult:
+    """Write the Verilog, a checkpoint and the learning curve, and show the core bit-exact.
+
+    Training takes exactly `steps` steps or, without them, stops in time for the whole job to take
+    about `seconds`. The other arguments are those of `train`. A difference raises `RunMismatch`.
+    """
+    began = time.monotonic()
+    if not seconds > 0:
+        raise FolthretError(f"seconds is {seconds}; it must be more than 0")
+    backend, notes = _simulator(backend)
+    opened = open_source(source, target, settings, data)
+    project = opened.project()
+    start, spec = project.start, project.start.spec
+    trainer = Trainer(start, steps)
+    notes += project.notes
+    if trainer.is_done and steps is None and start.progress.steps:
+        notes += (nothing_left(start),)
+
+    folder = _vacant(opened, trainer) if output is None else Path(output)
+    outputs = Outputs(opened.inputs, force)
+    saver = Saver(opened, start, folder / f"{opened.name}{SUFFIX}", force)
+    files = export(start, folder, outputs)
+    with (
+        outputs.made(folder / "waves.fst" if waves else None) as trace,
+        open_learner("model", spec, start.state) as model,
+        simulate(
+            spec, backend, state=start.state, verilog=files["verilog"], stall=_STALL, waves=trace
+        ) as core,
+    ):
+        bench = Scoreboard(core, model)
+        try:
+            directed = provoke(bench, spec.learning.seed)
+            deadline = began + _TRAINING_SHARE * seconds if steps is None else math.inf
+            end = trainer.train(
+                bench, progress, saver, save_seconds=_COMPARE_SECONDS, deadline=deadline
+            )
+            cycles = core.cycles_per_sample
+            held_out, _ = trainer.signals.inputs(trainer.dataset.test_x)
+            inferred = _infer_until(bench, held_out, time.monotonic() + 0.15 * seconds)
+        except Mismatch as mismatch:
+            fields = {"backend": backend, "steps": trainer.steps, "connections": spec.connections}
+            raise RunMismatch(
+                str(mismatch), fields | {"mismatches": 1, "files": files}
+            ) from mismatch
+        return RunResult(
+            **figures(trainer, end, model, notes),
+            backend=backend,
+            cycles_per_sample=cycles,
+            files=files | saver.files | ({"waves": trace} if trace else {}),
+            compared_steps=bench.compared_steps,
+            directed_steps=directed,
+            inferred_rows=inferred,
+            planned_steps=trainer.end - start.progress.steps,
+            finished=trainer.is_done,
+        )
+
+
+def _simulator(wanted: str | None) -> tuple[str, tuple[str, ...]]:
+    if wanted is None:
+        found = default_simulator()
+        note = (
+            "Icarus Verilog is not installed, so Amaranth's simulator ran the design from which the"
+            " Verilog is made. Install Icarus (iverilog) to simulate the file itself."
+        )
+        return found, (note,) if found == "amaranth" else ()
+    if wanted not in SIMULATORS:
+        raise FolthretError(
+            f"run needs a simulator, not {wanted}; choose from {', '.join(SIMULATORS)}"
+        )
+    return wanted, ()
+
+
+def _infer_until(bench: Learner, inputs: Array, deadline: float) -> int:
+    pace, done = Pace(), 0
+    while done < len(inputs) and time.monotonic() < deadline:
+        pace.start()
+        count = len(bench.infer(inputs[done : done + pace.steps]))
+        pace.finish(count)
+        done += count
+    return done
+
+
+def _vacant(source: Source, trainer: Trainer) -> Path:
+    """The first default folder that holds no net but an earlier attempt at this same run."""
+    start = trainer.start.pinned()
+
+    def is_vacant(folder: Path) -> bool:
+        path = folder / f"{source.name}{SUFFIX}"
+        if not path.exists():
+            return True
+        if Outputs(source.inputs).obstacle(path):
+            return False
+        old = Checkpoint.load(path)
+        same = (old.spec, old.encoding) == (start.spec, start.encoding)
+        fresh = source.checkpoint is None
+        return same and fresh and old.progress.steps <= trainer.end
+
+    return next(filter(is_vacant, numbered(DEFAULT_FOLDER / source.name)))
