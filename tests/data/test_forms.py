@@ -149,6 +149,8 @@ def test_numbers(load, text, settings, expected):
         ("x,y\n1,a\n2,a\n", "only one class, 'a'"),
         ("x,y\n1,a\n", "1 complete row.*too few"),
         ("y\n1\n2\n", "no column to learn from"),
+        ("x,y\n\ufeff", "has a header but no rows"),
+        ("x;y\n1,5;a\n2,5;b\n3.5;a\n", "line 4.*'3.5' is not a number with the decimal mark"),
         ("x,y\n1,é\n".encode("cp1252"), "not utf-8 text.*data.charset"),
     ],
 )

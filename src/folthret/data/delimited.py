@@ -9,7 +9,7 @@ import polars as pl
 
 from folthret.data.cells import parse_columns
 from folthret.data.column import quoted
-from folthret.data.layout import Layout, Record, find_layout, records
+from folthret.data.layout import PADDING, Layout, Record, find_layout, records
 from folthret.data.settings import DataSettings
 from folthret.data.table import Table, check_size, default_names
 from folthret.errors import FolthretError
@@ -85,7 +85,7 @@ def _read_cells(text: str, source: str, layout: Layout) -> pl.DataFrame:
         except pl.exceptions.PolarsError:
             pass  # The pass below names the line at fault.
         else:
-            frame = frame.select(pl.all().str.strip_chars().fill_null(""))
+            frame = frame.select(pl.all().str.strip_chars(PADDING).fill_null(""))
             frame = frame.filter(pl.any_horizontal(pl.all() != ""))
             # Polars pads short rows, so an empty last cell may hide one.
             if (frame[:, -1] == "").any():

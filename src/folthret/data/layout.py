@@ -16,6 +16,8 @@ from folthret.errors import FolthretError
 
 # On a tie the comma loses, as it also turns up inside numbers.
 _DELIMITERS = "\t;|,"
+PADDING = " \t\n\xa0\u3000\ufeff"
+"""What is stripped from cells. Both passes over a file must agree on which rows are blank."""
 _SAMPLE_ROWS = 60
 _SAMPLE_CHARACTERS = 2_000_000
 
@@ -54,8 +56,8 @@ def records(text: str, delimiter: str, source: str) -> Iterator[Record]:
     line = 1
     try:
         for cells in reader:
-            if "".join(cells).strip():
-                yield Record(line, [cell.strip() for cell in cells])
+            if "".join(cells).strip(PADDING):
+                yield Record(line, [cell.strip(PADDING) for cell in cells])
             line = reader.line_num + 1
     except csv.Error as error:
         raise FolthretError(f"{source}, line {line}: {error}. Is a quote left open?") from None

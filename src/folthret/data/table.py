@@ -118,6 +118,8 @@ class Table:
         if column.bad_rows.size:
             row, others = column.bad_rows[0], column.bad_rows.size - 1
             more = f" (nor are {others:,} more in this column)" if others else ""
+            if re.fullmatch(r"-?\d+[.,]\d+", column.cell(row)) and np.isnan(column.numbers[row]):
+                more += " with the decimal mark of the rest of the file, or of data.decimal"
             if np.isnan(column.numbers[row]):
                 raise self.fault(column, row, f"is not a number{more}. Correct it{way_out}")
             raise self.fault(column, row, "is infinite or too large. Correct it, or leave it empty")
