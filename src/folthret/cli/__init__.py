@@ -22,7 +22,6 @@ COMMANDS = {
 }
 
 _INTERRUPTED = 130
-_PIPE_CLOSED = 141
 
 
 class _Parser(argparse.ArgumentParser):
@@ -49,9 +48,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(str(error), error.exit_status, as_json)
     except KeyboardInterrupt as interrupt:
         return _fail(str(interrupt) or "interrupted", _INTERRUPTED, as_json)
-    except BrokenPipeError:
-        _drop_output()
-        return _PIPE_CLOSED
     except OSError as error:
         return _fail(str(error), FolthretError.exit_status, as_json)
     except MemoryError:
@@ -101,14 +97,11 @@ def _emit(text: str) -> None:
     try:
         sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
         sys.stdout.flush()
-    except OSError:
-        _drop_output()
-        raise
-
-
-def _drop_output() -> None:
-    """Keep Python from failing again as it flushes standard output on exit."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        # Or Python would fail again as it flushes standard output on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):  # As after `| head`, which wants no more.
+            raise FolthretError(f"cannot write to standard output: {error.strerror}") from error
 
 
 def _plain(value: Any) -> Any:

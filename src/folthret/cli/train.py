@@ -14,13 +14,20 @@ if TYPE_CHECKING:
 def configure(parser: ArgumentParser) -> None:
     add_training(parser)
     common.add_backend(parser)
+    parser.add_argument(
+        "--save-every", type=float, default=30, metavar="SECONDS", help="default: 30"
+    )
     common.add_output(parser, "CHECKPOINT", "default: NAME.ckpt, or the checkpoint that is resumed")
 
 
 def execute(args: Namespace) -> common.Reply:
     with common.progress_bar() as progress:
         result = folthret.train(
-            **training_options(args), port=args.port, save=True, progress=progress
+            **training_options(args),
+            port=args.port,
+            save=True,
+            save_seconds=args.save_every,
+            progress=progress,
         )
     return common.Reply(result.to_json(), common.summary(result_rows(result)), result.notes)
 

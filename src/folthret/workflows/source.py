@@ -96,6 +96,9 @@ class Source:
     def _fresh(self, config: Config, data: DataSettings, real: bool) -> Project:
         dataset = self._dataset(data, Learning.from_dict(config["learning"]).seed)
         encoding = dataset.encoding
+        if encoding.labels is None:
+            # An error that is small enough to tell classes apart is still a poor fit to numbers.
+            config["learning"].setdefault("tolerance", 0)
         spec = Spec.create(
             encoding.input_count,
             encoding.output_count,

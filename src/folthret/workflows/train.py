@@ -10,7 +10,7 @@ from folthret.workflows.backends import check_backend, open_learner
 from folthret.workflows.pacing import OnProgress
 from folthret.workflows.result import TrainResult, curve_svg, figures
 from folthret.workflows.source import Rows, Source, SourceLike, Target, open_source
-from folthret.workflows.trainer import Trainer
+from folthret.workflows.trainer import SAVE_SECONDS, Trainer
 
 CURVE_SUFFIX = ".curve.svg"
 
@@ -26,6 +26,7 @@ def train(
     steps: int | None = None,
     output: PathLike | None = None,
     save: bool = False,
+    save_seconds: float = SAVE_SECONDS,
     force: bool = False,
     progress: OnProgress | None = None,
 ) -> TrainResult:
@@ -39,6 +40,7 @@ def train(
         steps: Take exactly this many more steps, whatever the epochs and the tolerance.
         output: Write the checkpoint here as training goes, and the learning curve beside it.
         save: Without `output`, write them under a default name. Otherwise nothing is written.
+        save_seconds: The time between saves.
         force: Replace files that folthret did not write.
     """
     check_backend(backend, port)
@@ -50,7 +52,7 @@ def train(
         notes += (nothing_left(start),)
     saver = Saver(opened, start, output, force) if save or output is not None else None
     with open_learner(backend, start.spec, start.state, port) as learner:
-        end = trainer.train(learner, progress, saver)
+        end = trainer.train(learner, progress, saver, save_seconds=save_seconds)
         cycles = learner.cycles_per_sample
     with open_learner("model", end.spec, end.state) as scorer:
         return TrainResult(
