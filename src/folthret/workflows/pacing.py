@@ -9,6 +9,8 @@ from contextlib import contextmanager
 #: Called with the work done, the most there may be, and a remark.
 OnProgress = Callable[[int, int, str], None]
 
+#: Enough to fill a core's pipeline, so that a simulation counts the true cycles per sample.
+FIRST_STEPS = 6
 _PIECE_SECONDS = 0.25
 _FASTEST_GROWTH = 16
 
@@ -16,8 +18,8 @@ _FASTEST_GROWTH = 16
 class Pace:
     """How many steps fill a piece of time, learnt from the pieces so far."""
 
-    def __init__(self) -> None:
-        self.steps = 4
+    def __init__(self, least: int = FIRST_STEPS) -> None:
+        self.steps = self._least = least
         self._since = time.monotonic()
 
     def start(self) -> None:
@@ -27,7 +29,7 @@ class Pace:
         """Note that `steps` were done since `start`."""
         fitting = steps * _PIECE_SECONDS / max(time.monotonic() - self._since, 1e-6)
         # A short piece, such as the end of an epoch, is mostly overhead: it proves nothing slow.
-        least = 4 if 2 * steps >= self.steps else self.steps
+        least = self._least if 2 * steps >= self.steps else self.steps
         self.steps = max(least, min(int(fitting), _FASTEST_GROWTH * self.steps))
 
 

@@ -4,16 +4,18 @@ import math
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from folthret.checkpoint import SUFFIX, Checkpoint
 from folthret.config import Settings
 from folthret.errors import FolthretError, VerificationError
 from folthret.files import Outputs, PathLike, numbered
-from folthret.sim import Mismatch, Scoreboard, default_simulator, provoke, simulate
-from folthret.spec import Learner
+from folthret.host import Driver
+from folthret.sim import Scoreboard, default_simulator, provoke, simulate
+from folthret.spec import Learner, State
 from folthret.spec.fixed import Array
 from folthret.workflows.backends import SIMULATORS, open_learner
+from folthret.workflows.budget import DIRECTED_ROUNDS, Budget
 from folthret.workflows.pacing import OnProgress, Pace
 from folthret.workflows.result import TrainResult, figures
 from folthret.workflows.source import Rows, Source, SourceLike, Target, open_source
@@ -22,11 +24,8 @@ from folthret.workflows.trainer import Trainer
 from folthret.workflows.verilog import export
 
 DEFAULT_FOLDER = Path("folthret-out")
-#: The share of cycles in which the bench holds up each stream.
+#: The share of words before which each stream pauses.
 _STALL = 0.1
-#: The share of the time by which training ends.
-_TRAINING_SHARE = 0.8
-_COMPARE_SECONDS = 10.0
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -39,6 +38,8 @@ class RunResult(TrainResult):
     directed_steps: int
     #: Held-out rows that the RTL inferred.
     inferred_rows: int
+    #: Whether the whole state was read back and compared, and not only the outputs.
+    state_compared: bool
     #: The steps that training would have taken at most, given time.
     planned_steps: int
     #: Whether training came to its end, and not to the time limit.
@@ -89,38 +90,79 @@ def run(
     saver = Saver(opened, start, folder / f"{opened.name}{SUFFIX}", force)
     files = export(start, folder, outputs)
     with (
-        outputs.made(folder / "waves.fst" if waves else None) as trace,
+        outputs.made(folder / "waves.vcd" if waves else None) as trace,
         open_learner("model", spec, start.state) as model,
         simulate(
             spec, backend, state=start.state, verilog=files["verilog"], stall=_STALL, waves=trace
         ) as core,
     ):
-        bench = Scoreboard(core, model)
         try:
-            directed = provoke(bench, spec.learning.seed)
-            deadline = began + _TRAINING_SHARE * seconds if steps is None else math.inf
-            end = trainer.train(
-                bench, progress, saver, save_seconds=_COMPARE_SECONDS, deadline=deadline
-            )
-            cycles = core.cycles_per_sample
-            held_out, _ = trainer.signals.inputs(trainer.dataset.test_x)
-            inferred = _infer_until(bench, held_out, time.monotonic() + 0.15 * seconds)
-        except Mismatch as mismatch:
+            limit = _Limit(began, seconds, binds_training=steps is None)
+            end, coverage = _verify(core, model, trainer, limit, saver, progress)
+        except VerificationError as fault:
             fields = {"backend": backend, "steps": trainer.steps, "connections": spec.connections}
-            raise RunMismatch(
-                str(mismatch), fields | {"mismatches": 1, "files": files}
-            ) from mismatch
+            raise RunMismatch(str(fault), fields | {"mismatches": 1, "files": files}) from fault
         return RunResult(
-            **figures(trainer, end, model, notes),
+            **figures(trainer, end, model, notes + _gaps(coverage)),
+            **coverage,
             backend=backend,
-            cycles_per_sample=cycles,
+            cycles_per_sample=core.cycles_per_sample,
             files=files | saver.files | ({"waves": trace} if trace else {}),
-            compared_steps=bench.compared_steps,
-            directed_steps=directed,
-            inferred_rows=inferred,
             planned_steps=trainer.end - start.progress.steps,
             finished=trainer.is_done,
         )
+
+
+class _Limit(NamedTuple):
+    began: float
+    seconds: float
+    binds_training: bool
+
+
+class _OutputsOnly(Scoreboard):
+    """For a state that would take longer to read than the whole job may."""
+
+    def state(self) -> State:
+        return self.model.state()
+
+
+def _verify(
+    core: Driver,
+    model: Learner,
+    trainer: Trainer,
+    limit: _Limit,
+    saver: Saver,
+    progress: OnProgress | None,
+) -> tuple[Checkpoint, dict[str, Any]]:
+    """Directed stimulus, training and inference, all compared. Says how much there was of each."""
+    budget = Budget.measured(limit.seconds, core, trainer.inputs)
+    whole = budget.covers_state or not limit.binds_training
+    bench = (Scoreboard if whole else _OutputsOnly)(core, model)
+    directed = 0
+    if budget.directed_samples:
+        directed = provoke(bench, core.spec.learning.seed, DIRECTED_ROUNDS, budget.directed_samples)
+    held_out, _ = trainer.signals.inputs(trainer.dataset.test_x)
+    end = trainer.train(
+        bench,
+        progress,
+        saver,
+        save_seconds=budget.compare_interval,
+        deadline=limit.began + budget.training(len(held_out)) if limit.binds_training else math.inf,
+        first_steps=budget.first_steps,
+    )
+    return end, {
+        "compared_steps": bench.compared_steps + directed,
+        "directed_steps": directed,
+        "inferred_rows": _infer_until(bench, held_out, time.monotonic() + budget.inference),
+        "state_compared": whole,
+    }
+
+
+def _gaps(coverage: dict[str, Any]) -> tuple[str, ...]:
+    gaps = {"directed_steps": "directed stimulus", "state_compared": "comparing the stored weights"}
+    missing = " or ".join(what for key, what in gaps.items() if not coverage[key])
+    note = f"There was no time for {missing}; give more --seconds, or use --on verilator."
+    return (note,) if missing else ()
 
 
 def _simulator(wanted: str | None) -> tuple[str, tuple[str, ...]]:
@@ -139,7 +181,7 @@ def _simulator(wanted: str | None) -> tuple[str, tuple[str, ...]]:
 
 
 def _infer_until(bench: Learner, inputs: Array, deadline: float) -> int:
-    pace, done = Pace(), 0
+    pace, done = Pace(1), 0
     while done < len(inputs) and time.monotonic() < deadline:
         pace.start()
         count = len(bench.infer(inputs[done : done + pace.steps]))

@@ -13,7 +13,7 @@ from folthret.checkpoint import NO_STEPS, Checkpoint, Progress
 from folthret.errors import FolthretError
 from folthret.spec import Counters, Learner
 from folthret.spec.validation import whole
-from folthret.workflows.pacing import OnProgress, Pace, deferred_interrupt
+from folthret.workflows.pacing import FIRST_STEPS, OnProgress, Pace, deferred_interrupt
 from folthret.workflows.signals import Signals
 
 SAVE_SECONDS = 30.0
@@ -56,12 +56,13 @@ class Trainer:
         *,
         save_seconds: float = SAVE_SECONDS,
         deadline: float = math.inf,
+        first_steps: int = FIRST_STEPS,
     ) -> Checkpoint:
         """Train to the end, or to a `time.monotonic` deadline, and return the checkpoint.
 
         `save` is called at intervals, on Ctrl-C and at the end.
         """
-        pace, first, saved = Pace(), self.steps, time.monotonic()
+        pace, first, saved = Pace(first_steps), self.steps, time.monotonic()
         with deferred_interrupt() as interrupt:
             while not (self.is_done or interrupt.is_set()):
                 before = self.steps
