@@ -143,6 +143,8 @@ class Oracle(Learner):
 
     def burst(self, inputs):
         """A Folthret's pipelined inference: in period t, layer n sends sample t - 2n."""
+        if not self.spec.is_folthret:
+            return self.infer(inputs)
         depth, signals = len(self.w), {(0, s): row for s, row in enumerate(exact(inputs))}
         for period in range(len(inputs) + 2 * (depth - 1)):
             busy = {n: period - 2 * n for n in range(depth) if 0 <= period - 2 * n < len(inputs)}

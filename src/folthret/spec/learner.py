@@ -57,6 +57,13 @@ class Learner(ABC):
     def infer(self, inputs: Array) -> Array:
         """Return the outputs for each row."""
 
+    def burst(self, inputs: Array) -> Array:
+        """`infer`, with a Folthret pipelined to one result a period, whatever its depth.
+
+        Samples then share ZW, so crosstalk lets neighbours touch the last bits of a result.
+        """
+        return self.infer(inputs)
+
     @abstractmethod
     def counters(self) -> Counters: ...
 

@@ -230,6 +230,11 @@ class Spec:
         return Transfer.derive(self.network, self.formats, self.table_bits)
 
     @property
+    def stream_bits(self) -> int:
+        """TDATA of both streams: a signal word, sign-extended to whole bytes."""
+        return 8 * math.ceil(self.formats.signal.bits / 8)
+
+    @property
     def drive_word(self) -> int:
         return self.formats.signal.word(self.drive)
 

@@ -79,7 +79,7 @@ _MAP = (
     Register("saturations", 0x30, "r", _value(32), "Values that were clipped to their format."),
     Register("dropped", 0x34, "r", _value(32), "Frames that were too short or too long.", live=True),
     Register("rewind", 0x38, "w", _value(1), "Any write moves `state` back to its first word."),
-    Register("state", 0x3C, "rw", (Field("value", 0, 32, signed=True),), "The next word of the state: each weight, then its momentum. A pair is stored when its second word is written."),
+    Register("state", 0x3C, "rw", (Field("value", 0, 32, signed=True),), "The next word of the state: each weight, then its momentum."),
     Register("burst", 0x40, "w", _value(32), "Pipeline the next so many inference frames, one in each period.", "folthret"),
     Register("layers", 0x44, "rw", _value(5), "Weight layers of the net.", "pool"),
     Register("inputs", 0x48, "rw", _value(11), "Inputs of the net.", "pool"),

@@ -1,0 +1,68 @@
+"""δ = f'(u) e."""
+
+from typing import Any
+
+from amaranth import Module, Mux, signed
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from folthret.hdl.arithmetic import rounded, saturated
+from folthret.hdl.pipeline import Stages
+from folthret.spec import Spec
+
+
+class Delta(wiring.Component):
+    """δ = `slope` × e, one a cycle, `latency` cycles after `valid`. It stays until the next.
+
+    e is `miss` (target - y) if `is_output`, and else `blame` (the exact Σ w δ). It is narrowed to
+    the error format on the way into the one multiplier.
+    """
+
+    latency = 5
+
+    def __init__(self, spec: Spec) -> None:
+        self._spec = spec
+        formats = spec.formats
+        super().__init__(
+            {
+                "valid": In(1),
+                "is_output": In(1),
+                "miss": In(signed(formats.signal.bits + 1)),
+                "blame": In(signed(spec.error_sum.bits)),
+                "slope": In(signed(formats.slope.bits)),
+                "done": Out(1),
+                "delta": Out(signed(formats.delta.bits)),
+                "saturations": Out(2),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        formats = self._spec.formats
+        stages = Stages(m, self.valid)
+
+        miss = rounded(self.miss, formats.signal.frac - formats.error.frac)
+        blame = rounded(self.blame, self._spec.error_sum.frac - formats.error.frac)
+        error = stages.hold("error", Mux(self.is_output, miss, blame))
+        slope = stages.hold("slope", self.slope)
+        stages.advance()
+
+        error, error_clipped = saturated(m, "error", error, formats.error.bits)
+        error_clipped &= stages.valid
+        error, slope = stages.hold("error", error), stages.hold("slope", slope)
+        stages.advance()
+
+        product = stages.hold("product", error * slope)
+        stages.advance()
+
+        shift = formats.error.frac + formats.slope.frac - formats.delta.frac
+        delta = stages.hold("delta", rounded(product, shift))
+        stages.advance()
+
+        delta, delta_clipped = saturated(m, "delta", delta, formats.delta.bits)
+        m.d.comb += self.delta.eq(stages.hold("delta", delta))
+        m.d.sync += [
+            self.done.eq(stages.valid),
+            self.saturations.eq(error_clipped + (delta_clipped & stages.valid)),
+        ]
+        return m

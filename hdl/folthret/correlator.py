@@ -1,0 +1,47 @@
+"""The inner product of two waveforms over a period."""
+
+from typing import Any
+
+from amaranth import Module, Mux, Signal, signed
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from folthret.hdl.pipeline import Stages
+
+
+class Correlator(wiring.Component):
+    """`sum` = Σ `a`[n] `b`[n] over the `valid` samples since `first`, exactly.
+
+    A sample is in the sum `latency` cycles later, and the sum stays until the next sample.
+    Periods of up to `period` samples cannot overflow it, and may follow each other with no gap.
+    """
+
+    latency = 3
+
+    def __init__(self, a_bits: int, b_bits: int, period: int) -> None:
+        super().__init__(
+            {
+                "valid": In(1),
+                "first": In(1),
+                "a": In(signed(a_bits)),
+                "b": In(signed(b_bits)),
+                "sum": Out(signed(a_bits + b_bits - 1 + period.bit_length())),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        stages = Stages(m, self.valid)
+        a, b, first = (
+            stages.hold("a", self.a),
+            stages.hold("b", self.b),
+            stages.hold("first", self.first),
+        )
+        stages.advance()
+        product, first = stages.hold("product", a * b), stages.hold("first", first)
+        stages.advance()
+        accumulator = Signal.like(self.sum, name="accumulator", reset_less=True)
+        with m.If(stages.valid):
+            m.d.sync += accumulator.eq(Mux(first, 0, accumulator) + product)
+        m.d.comb += self.sum.eq(accumulator)
+        return m
