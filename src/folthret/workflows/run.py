@@ -74,8 +74,8 @@ def run(
     about `seconds`. The other arguments are those of `train`. A difference raises `RunMismatch`.
     """
     began = time.monotonic()
-    if not seconds > 0:
-        raise FolthretError(f"seconds is {seconds}; it must be more than 0")
+    if not 0 < seconds < math.inf:
+        raise FolthretError(f"seconds is {seconds}; it must be a finite number above 0")
     backend, notes = _simulator(backend)
     opened = open_source(source, target, settings, data)
     project = opened.project()
