@@ -99,4 +99,4 @@ class Wishbone(wiring.Component):
         return m
 
 
-BRIDGES = {"axi-lite": AxiLite, "wishbone": Wishbone}
+BRIDGES: dict[str, Any] = {"axi-lite": AxiLite, "wishbone": Wishbone}

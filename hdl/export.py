@@ -30,7 +30,7 @@ _LINT_WAIVERS = {
 
 
 def verilog(spec: Spec, state: State | None = None) -> str:
-    """The core for `spec`, starting with `state`. Every module's name begins with `hardware.name`."""
+    """The core for `spec`, starting with `state`. Module names begin with `hardware.name`."""
     title = f"{spec} net that learns on chip ({spec.hardware.architecture}), id {spec.core_id:08x}"
     return convert(Core(spec, state), spec.hardware.name, title)
 

@@ -36,7 +36,7 @@ def wire(m: Module, name: str, value: Value) -> Signal:
 
 
 class Stages:
-    """A pipeline whose registers move only with `valid`, so that its results stay until the next."""
+    """A pipeline whose registers move only with `valid`, so its results stay until the next."""
 
     def __init__(self, m: Module, valid: Value) -> None:
         self._m, self._depth = m, 0

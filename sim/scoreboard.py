@@ -34,7 +34,10 @@ class Mismatch(VerificationError):
 
     def __str__(self) -> str:
         place = "" if self.layer is None else f", layer {self.layer}, unit {self.unit}"
-        return f"mismatch at step {self.step}{place}: {self.what} is {self.core} in the core and {self.model} in the model"
+        return (
+            f"mismatch at step {self.step}{place}:"
+            f" {self.what} is {self.core} in the core and {self.model} in the model"
+        )
 
 
 class Scoreboard(Learner):

@@ -61,7 +61,8 @@ class Simulation(Transport):
         if len(wrong):
             result, word = divmod(int(wrong[0]), outputs)
             raise VerificationError(
-                f"TLAST is {got.lasts[wrong[0]]} on word {word} of result {result}, which has {outputs} words"
+                f"TLAST is {got.lasts[wrong[0]]} on word {word} of result {result},"
+                f" which has {outputs} words"
             )
         # The first results come early, while the pipeline is empty.
         ends = got.cycles[outputs - 1 :: outputs][: _TIMED_FRAMES if self.stall else None]

@@ -33,7 +33,8 @@ def require(*programs: str) -> None:
         if not shutil.which(program):
             package = _PACKAGES.get(program, program)
             raise FolthretError(
-                f"{program} is not installed; install it with your package manager, as in `apt install {package}`"
+                f"{program} is not installed; install it with your package manager,"
+                f" as in `apt install {package}`"
             )
 
 

@@ -140,7 +140,9 @@ class FolthretEngine(wiring.Component):
             zip(self._parts, waveforms + silent, momenta + silent, strict=True)
         ):
             if pool:
-                element = m.submodules[f"element{n}"] = Element(spec, Role, Kind, True, *memories)
+                element = m.submodules[f"element{n}"] = Element(
+                    spec, [*Role], [*Kind], True, *memories
+                )
                 self._rewire(m, element, n, asdict(part))
             else:
                 element = Element(spec, [part.role], [part.kind], part.entropy, *memories)

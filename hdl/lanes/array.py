@@ -3,9 +3,10 @@
 import math
 import operator
 from functools import reduce
+from itertools import pairwise
 from typing import Any
 
-from amaranth import Const, Module, Value, signed
+from amaranth import Const, Module, Signal, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import Out
 
@@ -37,7 +38,7 @@ class LaneArray(wiring.Component):
         contents = zip(layout.contents(state.weights), layout.contents(state.momentum), strict=True)
         self._lanes = [Lane(spec, layout, n, *memories) for n, memories in enumerate(contents)]
         self._tree_depth = tree_depth(min(layout.lanes, CLUSTER_LANES), 2)
-        self.gather_latency = self._tree_depth + math.ceil(layout.lanes / CLUSTER_LANES) - 1
+        self.gather_latency = self._tree_depth + math.ceil(layout.lanes / CLUSTER_LANES)
         super().__init__(
             broadcast_members(spec, layout)
             | {
@@ -66,18 +67,16 @@ class LaneArray(wiring.Component):
 
             for port, part in (("products", "product"), ("saturations", "saturations")):
                 terms = [getattr(lane, part) for lane in cluster]
-                own = adder_tree(
-                    m, f"{tag}_{port}", terms, self._tree_depth, 2, reset=port != "products"
-                )
-                if start:
-                    own = (gathered[port] + own)[: len(getattr(self, port))]
-                    own = register(m, f"{tag}_{port}", own, reset=port != "products")
-                gathered[port] = own
+                counts = port == "saturations"
+                own = adder_tree(m, f"{tag}_{port}", terms, self._tree_depth, 2, reset=counts)
+                so_far = Signal.like(getattr(self, port), name=f"{tag}_{port}", reset_less=not counts)
+                m.d.sync += so_far.eq(gathered[port] + own if start else own)
+                gathered[port] = so_far
             peek = register(
                 m, f"{tag}_peek", reduce(operator.or_, (lane.peek for lane in cluster), peek)
             )
 
-        for lane, behind in zip(lanes, lanes[1:], strict=False):
+        for lane, behind in pairwise(lanes):
             m.d.comb += lane.next_valid.eq(behind.sum_valid), lane.next_sum.eq(behind.sum)
         m.d.comb += [getattr(self, port).eq(value) for port, value in gathered.items()]
         m.d.comb += (

@@ -41,7 +41,7 @@ class Layout:
             self.rows += layer.rows
 
     def contents(self, matrices: tuple[Array, ...]) -> list[list[int]]:
-        """Each lane's memory, from `[unit, row]` matrices. A lane with no unit in a group holds 0."""
+        """Each lane's memory, from `[unit, row]` matrices. A place with no unit holds 0."""
         parts = []
         for place, matrix in zip(self.placements, matrices, strict=True):
             padded = np.pad(matrix, ((0, self.lanes - place.tail), (0, 0)))

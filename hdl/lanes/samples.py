@@ -44,7 +44,7 @@ class SampleBanks(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         frame = self.frame
-        # Each pointer counts modulo 4: its low bit is the bank, and the other tells full from empty.
+        # Each pointer counts modulo 4: its low bit is the bank; the other tells full from empty.
         filling, starting, finishing = (
             Signal(2, name=name) for name in ("filling", "starting", "finishing")
         )

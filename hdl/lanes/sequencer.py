@@ -131,7 +131,7 @@ class Sequencer(wiring.Component):
             [drain_cycles(each.tail) - 1 for each in places],
         )
         drain = Pause(m, "drain", full, go & dumps, Mux(groups.last, of_layer(tails), full))
-        # A backward operation joins the pipeline late, so the forward ones must first pass that point.
+        # A backward operation joins the pipeline late, so the forward ones must get past first.
         gap = Mux(turns_back, WEIGHT_READ, Mux(learning | pending, self._rest, 0))
         rest = Pause(m, "rest", max(WEIGHT_READ, self._rest), ends_forward, gap)
         m.d.comb += go.eq(

@@ -16,7 +16,7 @@ from folthret.spec.wiring import assignments
 class Driver(Learner):
     """A core as a `Learner`. It refuses a core that was built for another net.
 
-    The core keeps the weights that it has; its controls, and a pool's wiring, are set to the spec's.
+    The core keeps its weights; its controls, and a pool's wiring, are set to the spec's.
     """
 
     #: Cycles between inference results at full rate, once a simulation has counted them.
@@ -52,7 +52,7 @@ class Driver(Learner):
                 self.write(name, REGISTERS[name].pack(**asdict(part)))
 
     def rewire(self, spec: Spec, state: State) -> None:
-        """Turn a Folthret pool into the net `spec`, from `Spec.rewired`, by register writes alone."""
+        """Turn a Folthret pool into the net `spec`, from `Spec.rewired`, by register writes."""
         if spec.core_id != self.spec.core_id:
             raise FolthretError(f"the net {spec} is not laid out for this pool; use Spec.rewired")
         state.check_words(spec)

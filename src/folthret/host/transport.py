@@ -18,7 +18,7 @@ class Transport(ABC):
 
     @abstractmethod
     def stream(self, frames: Array, outputs: int) -> tuple[Array, float | None]:
-        """Send each row of int32 words as a frame, and collect a result of `outputs` words for each.
+        """Send each row of int32 words as a frame, and collect `outputs` words for each.
 
         Also returns the cycles between results at full rate, if the transport could count them.
         """
