@@ -1,0 +1,31 @@
+"""Measurements of a core alone, with no board design around it."""
+
+from folthret import hdl
+from folthret.boards import toolchain
+from folthret.boards.toolchain import Routed
+from folthret.spec import Spec, State
+
+
+def route_core(
+    spec: Spec, state: State | None = None, *, clock_mhz: float = 100, seed: int = 1
+) -> Routed:
+    """Place and route the core on an ECP5 85F of speed grade 6, aiming at `clock_mhz`.
+
+    Its Fmax covers every path between registers, those through multipliers included.
+    """
+    synth = f"synth_ecp5 {toolchain.SYNTH_OPTIONS} -top {spec.hardware.name} -json core.json"
+    route = ["nextpnr-ecp5", "--85k", "--package", "CABGA381", "--speed", "6"]
+    route += ["--json", "core.json", "--freq", str(clock_mhz), "--seed", str(seed)]
+    commands = [
+        toolchain.yosys(f"read_verilog core.v; {synth}"),
+        [*route, *toolchain.NEXTPNR_OPTIONS],
+    ]
+    with toolchain.workspace({"core.v": hdl.verilog(spec, state)}) as folder:
+        toolchain.run(commands, folder)
+        return Routed.read(folder)
+
+
+def count_multipliers(spec: Spec) -> int:
+    """The multipliers that Yosys finds in the core's Verilog, of whatever width."""
+    script = f"hierarchy -top {spec.hardware.name}; proc; flatten; opt_expr; opt_clean"
+    return toolchain.count_cells({"core.v": hdl.verilog(spec)}, script).get("$mul", 0)
