@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from folthret.spec.keywords import KEYWORDS
 from folthret.spec.validation import Rule, Section, choice, number, setting, several, whole
 
 MAX_LAYERS = 16
@@ -16,10 +17,13 @@ _SCALE = number(2**-10, 2**10)
 _RATE = number(0, 2**20)
 _FRAC = whole(-64, 96)
 _NAME = Rule(
-    "a Verilog and C identifier of at most 48 letters, digits and single underscores",
+    "a Verilog and C identifier of at most 48 letters, digits and single underscores, and"
+    " not a keyword of Verilog, SystemVerilog or C",
     lambda name: (
         name
-        if isinstance(name, str) and re.fullmatch(r"(?=.{1,48}\Z)[A-Za-z](_?[A-Za-z0-9])*", name)
+        if isinstance(name, str)
+        and re.fullmatch(r"(?=.{1,48}\Z)[A-Za-z](_?[A-Za-z0-9])*", name)
+        and name not in KEYWORDS
         else None
     ),
 )
