@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from folthret.errors import VerificationError as VerificationError
     from folthret.spec import Spec as Spec
     from folthret.workflows.init import init as init
+    from folthret.workflows.net import load_net as load_net
     from folthret.workflows.predict import predict as predict
     from folthret.workflows.run import run as run
     from folthret.workflows.train import train as train
@@ -22,6 +23,7 @@ _API = {
     "Spec": "spec",
     "VerificationError": "errors",
     "init": "workflows.init",
+    "load_net": "workflows.net",
     "predict": "workflows.predict",
     "run": "workflows.run",
     "train": "workflows.train",
