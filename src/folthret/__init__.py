@@ -10,10 +10,15 @@ if TYPE_CHECKING:
     from folthret.errors import FolthretError as FolthretError
     from folthret.errors import VerificationError as VerificationError
     from folthret.spec import Spec as Spec
+    from folthret.workflows.check import check as check
     from folthret.workflows.init import init as init
     from folthret.workflows.net import load_net as load_net
+    from folthret.workflows.minimize import minimize as minimize
     from folthret.workflows.predict import predict as predict
+    from folthret.workflows.reproduce import reproduce as reproduce
+    from folthret.workflows.rescale import rescale as rescale
     from folthret.workflows.run import run as run
+    from folthret.workflows.sweep import sweep as sweep
     from folthret.workflows.train import train as train
     from folthret.workflows.verilog import verilog as verilog
 
@@ -22,10 +27,15 @@ _API = {
     "FolthretError": "errors",
     "Spec": "spec",
     "VerificationError": "errors",
+    "check": "workflows.check",
     "init": "workflows.init",
     "load_net": "workflows.net",
+    "minimize": "workflows.minimize",
     "predict": "workflows.predict",
+    "reproduce": "workflows.reproduce",
+    "rescale": "workflows.rescale",
     "run": "workflows.run",
+    "sweep": "workflows.sweep",
     "train": "workflows.train",
     "verilog": "workflows.verilog",
 }

@@ -19,6 +19,10 @@ COMMANDS = {
     "train": "train a net, or resume from a checkpoint",
     "predict": "predict a row for each row of a data file",
     "verilog": "write the core and what goes with it",
+    "check": "see whether a net still learns in fixed point, or find its smallest formats",
+    "rescale": "write an equivalent net for another k, polarity, gain, offset or input map",
+    "sweep": "train over many settings and seeds, to a table and a plot",
+    "reproduce": "run the parity experiment of Gotanda et al.",
 }
 
 _INTERRUPTED = 130
