@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from folthret.errors import VerificationError as VerificationError
     from folthret.spec import Spec as Spec
     from folthret.workflows.check import check as check
+    from folthret.workflows.export_onnx import export_onnx as export_onnx
+    from folthret.workflows.import_onnx import import_onnx as import_onnx
     from folthret.workflows.init import init as init
     from folthret.workflows.net import load_net as load_net
     from folthret.workflows.minimize import minimize as minimize
@@ -28,6 +30,8 @@ _API = {
     "Spec": "spec",
     "VerificationError": "errors",
     "check": "workflows.check",
+    "export_onnx": "workflows.export_onnx",
+    "import_onnx": "workflows.import_onnx",
     "init": "workflows.init",
     "load_net": "workflows.net",
     "minimize": "workflows.minimize",

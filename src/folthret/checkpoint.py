@@ -52,6 +52,8 @@ class Checkpoint:
     progress: Progress = field(default_factory=Progress)
     #: The settings in `spec` that `pinned` put there, as "section.key".
     derived: tuple[str, ...] = ()
+    #: Imported without rows: the scaling and rates are guesses, which the first rows replace.
+    ranges_assumed: bool = False
 
     @property
     def weights(self) -> State:
@@ -99,6 +101,11 @@ class Checkpoint:
         """Read a checkpoint, refusing one that is damaged or from a newer version."""
         with explained("read", path):
             data = Path(path).read_bytes()
+        return cls.from_bytes(data, path)
+
+    @classmethod
+    def from_bytes(cls, data: bytes, path: PathLike) -> "Checkpoint":
+        """The inverse of `to_bytes`. Messages call the source `path`."""
         if not _is_marked(data):
             raise FolthretError(f"{path} is not a checkpoint; `folthret train` writes one")
         try:
@@ -141,6 +148,7 @@ def _parts(checkpoint: Checkpoint) -> tuple[dict[str, Any], dict[str, Array]]:
         "version": FORMAT_VERSION,
         "spec": checkpoint.spec.to_dict(),
         "derived": checkpoint.derived,
+        "ranges_assumed": checkpoint.ranges_assumed,
         "progress": progress | {"partial": vars(progress["partial"])},
         "data": dataset and {"notes": dataset.notes, "dropped_rows": dataset.dropped_rows},
         "encoding": checkpoint.encoding.to_json(),
@@ -165,7 +173,8 @@ def _assembled(header: dict[str, Any], archive: zipfile.ZipFile) -> Checkpoint:
     counts = header["progress"] | {"partial": Counters(**header["progress"]["partial"])}
     state = State(matrices("weights"), matrices("momentum"))
     progress = Progress(history=array("history"), **counts)
-    return Checkpoint(spec, encoding, state, dataset, progress, tuple(header["derived"]))
+    derived, assumed = tuple(header["derived"]), bool(header.get("ranges_assumed"))
+    return Checkpoint(spec, encoding, state, dataset, progress, derived, assumed)
 
 
 def _checked(checkpoint: Checkpoint) -> Checkpoint:

@@ -23,6 +23,8 @@ COMMANDS = {
     "rescale": "write an equivalent net for another k, polarity, gain, offset or input map",
     "sweep": "train over many settings and seeds, to a table and a plot",
     "reproduce": "run the parity experiment of Gotanda et al.",
+    "import": "make a checkpoint of a dense net in an ONNX file",
+    "export": "write a checkpoint's net as an ONNX file",
 }
 
 _INTERRUPTED = 130

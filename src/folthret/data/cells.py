@@ -33,7 +33,8 @@ def parse_columns(
     """Interpret a frame of stripped strings.
 
     Without `decimal`, the numbers that can be read in only one way settle the mark for the file.
-    If there are none, 1,234 is ambiguous, and so is 1.234 unless `point_is_usual`.
+    If there are none, 1,234 is ambiguous, and so is 1.234 unless `point_is_usual`. They also are
+    in a column that does not look as if it were written with that mark.
     """
     plain = frame.select(pl.all().cast(pl.Float64, strict=False))
     mark = decimal
@@ -49,6 +50,8 @@ def parse_columns(
         if mark is None and (not point_is_usual or plain[cells.name].has_nulls()):
             either = cells.str.contains(_EITHER.replace("[.,]", ",") if point_is_usual else _EITHER)
             doubtful = either.arg_max() if either.any() else None
+        elif mark and decimal is None and (mark == "," or not point_is_usual):
+            doubtful = _against_the_mark(cells, mark)
         columns.append(_column(name, cells, numbers, missing, doubtful))
     return columns
 
@@ -69,6 +72,23 @@ def _vote(frame: pl.DataFrame) -> str | None:
         telling = pl.all().str.contains(pattern) & ~pl.all().str.contains(_EITHER)
         votes[mark] = sum(frame.select(telling.sum()).row(0))
     return max(votes, key=votes.__getitem__) if any(votes.values()) else None
+
+
+def _against_the_mark(cells: pl.Series, mark: str) -> int | None:
+    """The first number like 5,370 in a column whose other cells leave the file's mark in doubt."""
+    either = cells.str.contains(_EITHER)
+    if not either.any():
+        return None
+    unsure, sure = cells.filter(either), cells.filter(~either)
+    if _has(unsure, f"[{mark}]"):
+        # A program writes 5,370 beside 47,500, or 5,37 beside 47,5 and 950. It does not mix them.
+        short = _has(sure, rf"^[-+−]?\d+([{mark}]\d\d?)?$")
+        mixed = _has(unsure, "0$") or not _has(sure, rf"[{mark}]\d")
+        doubt = short and mixed and not _has(sure, rf"[{mark}]\d{{3}}")
+    else:
+        # Only a number below a thousand, or one with more marks, shows that 1.234 is grouped.
+        doubt = mark == "," and not _has(sure, r"\d")
+    return either.arg_max() if doubt else None
 
 
 def _numbers(cells: pl.Series, decimal: str, trust_groups: bool) -> pl.Series:

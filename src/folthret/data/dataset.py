@@ -72,7 +72,7 @@ def make_dataset(
         notes, dropped = notes + held_out.notes, dropped + held_out.dropped_rows
     elif settings.test_fraction and not len(test):
         notes += (f"With only {len(train)} rows, none is held out for testing.",)
-    encoding = encoding or _fitted(examples.encoding, train_x, train_y)
+    encoding = encoding or fitted(examples.encoding, train_x, train_y)
     return Dataset(encoding, train_x, train_y, held_out.x[test], held_out.y[test], notes, dropped)
 
 
@@ -110,7 +110,8 @@ def _split(
     return np.flatnonzero(~is_test), np.flatnonzero(is_test)
 
 
-def _fitted(encoding: Encoding, x: np.ndarray, y: np.ndarray) -> Encoding:
+def fitted(encoding: Encoding, x: np.ndarray, y: np.ndarray) -> Encoding:
+    """The encoding, with its scaling fitted to these rows."""
     offset = x.mean(axis=0, dtype=np.float64)
     encoding = replace(encoding, offset=offset, gain=1 / _spans(x))
     if encoding.labels is not None:

@@ -30,6 +30,7 @@ from folthret.data import (
 from folthret.errors import FolthretError
 from folthret.files import PathLike
 from folthret.spec import Learning, Spec, initial_state, initial_weights
+from folthret.workflows.calibrate import awaits_rows, recalibrated
 from folthret.workflows.convert import converted
 
 #: A data file, a table, or the arrays (x, y).
@@ -75,6 +76,14 @@ class Source:
         """Whether there are rows other than those that a checkpoint holds."""
         return self.table is not None or "path" in self.config["data"]
 
+    @property
+    def data_settings(self) -> DataSettings:
+        return DataSettings(**self.config["data"])
+
+    def tables(self) -> tuple[Table, Table | None]:
+        """The rows as they were read, and those of any `data.test_path`."""
+        return self._read(self.data_settings)
+
     def project(self, settings: Settings | None = None, *, real: bool = False) -> Project:
         """The project with further `settings`. Its state is words, or with `real`, real weights."""
         config = merged(self.config, settings)
@@ -85,6 +94,9 @@ class Source:
         if self.has_new_rows:
             dataset = self._dataset(data, start.spec.learning.seed, start.encoding)
             start = replace(start, dataset=dataset, progress=Progress())
+            if awaits_rows(start):
+                start = recalibrated(self.checkpoint, dataset, config, real)
+                notes = ("The net was imported without rows; these set its scaling and rates.",)
             notes += dataset.notes
         elif data != DataSettings():
             raise FolthretError(
@@ -95,19 +107,7 @@ class Source:
 
     def _fresh(self, config: Config, data: DataSettings, real: bool) -> Project:
         dataset = self._dataset(data, Learning.from_dict(config["learning"]).seed)
-        encoding = dataset.encoding
-        if encoding.labels is None:
-            # An error that is small enough to tell classes apart is still a poor fit to numbers.
-            config["learning"].setdefault("tolerance", 0)
-        spec = Spec.create(
-            encoding.input_count,
-            encoding.output_count,
-            rows=len(dataset.train_y),
-            regression=encoding.labels is None,
-            **config,
-        )
-        state = initial_weights(spec) if real else initial_state(spec)
-        return Project(Checkpoint(spec, encoding, state, dataset), dataset.notes)
+        return Project(untrained(dataset, config, real), dataset.notes)
 
     def _dataset(self, data: DataSettings, seed: int, encoding: Encoding | None = None) -> Dataset:
         table, test_table = self._read(data)
@@ -127,6 +127,23 @@ class Source:
                 raise FolthretError(f'{self.file} names no data; add path = "FILE" under [data]')
             table = read(data.path)
         return table, read(data.test_path) if data.test_path else None
+
+
+def untrained(dataset: Dataset, config: Config, real: bool) -> Checkpoint:
+    """A new net for these rows. `config` has every section but [data]."""
+    encoding = dataset.encoding
+    if encoding.labels is None:
+        # An error that is small enough to tell classes apart is still a poor fit to numbers.
+        config["learning"].setdefault("tolerance", 0)
+    spec = Spec.create(
+        encoding.input_count,
+        encoding.output_count,
+        rows=len(dataset.train_y),
+        regression=encoding.labels is None,
+        **config,
+    )
+    state = initial_weights(spec) if real else initial_state(spec)
+    return Checkpoint(spec, encoding, state, dataset)
 
 
 def open_source(

@@ -1,0 +1,1 @@
+"""Nets to and from ONNX. Only `reader`, `operators` and `writer` need the onnx extra."""
