@@ -1,10 +1,11 @@
 """A driver and a scoreboard for a core in the user's own cocotb test."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 import numpy as np
-from cocotb.task import bridge, resume
 from cocotb.triggers import ClockCycles, Lock
 from numpy.typing import ArrayLike
 
@@ -24,14 +25,31 @@ _T = TypeVar("_T")
 
 
 class _Bridged(Forwarding):
-    """Runs the master's coroutines for a driver that `bridge` has given a thread."""
+    """Runs the blocking driver in a thread, which takes turns with a coroutine of the test.
+
+    cocotb's own `bridge` would fail a test that ends, or times out, while a call is under way.
+    """
 
     def __init__(self, spec: Spec, master: Master) -> None:
         super().__init__(spec)
         self._master = master
 
     def call(self, method: str, *arguments: Any) -> Any:
-        return resume(getattr(self._master, method))(*arguments)
+        reply: Future[Any] = Future()
+        self._calls.put((method, arguments, reply))
+        return reply.result()
+
+    async def run(self, job: Callable[[], _T]) -> _T:
+        self._calls: SimpleQueue[Any] = SimpleQueue()
+        with ThreadPoolExecutor(1) as thread:
+            outcome = thread.submit(job)
+            outcome.add_done_callback(lambda _: self._calls.put(None))
+            for method, arguments, reply in iter(self._calls.get, None):
+                try:
+                    reply.set_result(await getattr(self._master, method)(*arguments))
+                finally:
+                    reply.cancel()  # Ends the thread, unless it has its reply.
+        return outcome.result()
 
 
 class Kit:
@@ -90,21 +108,24 @@ class Kit:
             self._board.clear_counters()
         return self._board
 
-    async def _run(self, job: Callable[[Scoreboard], _T]) -> _T:
-        def connected() -> _T:
-            return job(self._connect())
+    async def _take_pins(self) -> None:
+        # Pins that were set in the very instant of an edge might miss it.
+        await self._ports.clock.rising_edge
+        self._ports.forget()
+        self._master.rest()
 
+    async def _run(self, job: Callable[[Scoreboard], _T]) -> _T:
         async with self._turn:
-            # Pins that were set in the very instant of an edge might miss it.
-            await self._ports.clock.rising_edge
-            return await bridge(connected)()
+            await self._take_pins()
+            return await self._link.run(lambda: job(self._connect()))
 
     async def reset(self) -> None:
-        """Finish any update, and pulse the reset. Controls and counters start anew; weights stay."""
+        """Finish any update and pulse the reset. Controls and counters restart; weights stay."""
         if self._board:
             await self.read("learn")
         async with self._turn:
-            await self._master.reset(1)
+            await self._take_pins()
+            await self._master.reset(0)
             self._board = None
 
     async def train(self, inputs: ArrayLike, targets: ArrayLike) -> Array:

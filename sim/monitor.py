@@ -13,7 +13,6 @@ from folthret.sim.simulation import hang, patience
 from folthret.spec import Spec
 
 
-
 class Monitor:
     """Watches the signals of `scope` that are called `prefix` and then a port's name.
 

@@ -78,9 +78,12 @@ class Ports(CocotbPins):
 
     def set(self, **values: int) -> None:
         if "rst" in values:
-            # Others may drive it too, so the level that was last set here means nothing.
-            self._handle("rst").value = values.pop("rst") ^ self._low
+            values["rst"] ^= self._low
         super().set(**values)
+
+    def forget(self) -> None:
+        """Others may have driven the pins, so assume nothing of their levels."""
+        self._driven.clear()
 
     def high(self, *names: str) -> bool:
         """Whether all are 1. Undriven pins are not."""

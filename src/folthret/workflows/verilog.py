@@ -13,7 +13,7 @@ from folthret.workflows.source import SourceLike, Target, open_source
 @dataclass(frozen=True)
 class VerilogResult:
     spec: Spec
-    #: What was written, by kind. The core is "verilog".
+    #: What was written, by kind: verilog, header, instance, data_sheet, fusesoc, test, vectors.
     files: dict[str, Path]
     notes: tuple[str, ...]
 
@@ -26,7 +26,7 @@ def verilog(
     settings: Settings | None = None,
     force: bool = False,
 ) -> VerilogResult:
-    """Write the core into the folder `output`, starting from the source's weights."""
+    """Write the core, which starts with the source's weights, and its companions into `output`."""
     opened = open_source(source, target, settings)
     project = opened.project()
     files = export(project.start, Path(output), Outputs(opened.inputs, force))
@@ -34,9 +34,11 @@ def verilog(
 
 
 def export(net: Checkpoint, folder: Path, outputs: Outputs) -> dict[str, Path]:
-    """Write the core that holds this net's words, and return the files by kind."""
+    """Write the core that holds this net's words and all that goes with it; return them by kind."""
     from folthret import hdl
+    from folthret.export import companions, file_names
 
-    core = folder / f"{net.spec.hardware.name}.v"
-    outputs.claim(core)
-    return {"verilog": outputs.write(core, hdl.verilog(net.spec, net.state))}
+    paths = {kind: folder / name for kind, name in file_names(net.spec).items()}
+    outputs.claim(*paths.values())
+    texts = companions(net) | {"verilog": hdl.verilog(net.spec, net.state)}
+    return {kind: outputs.write(path, texts[kind]) for kind, path in paths.items()}
