@@ -31,16 +31,18 @@ class ResultQueue(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         result, results = self.result, self.results
-        m.submodules.fifo = fifo = SyncFIFOBuffered(width=len(result.y) + 1, depth=self._depth)
+        m.submodules.fifo = fifo = SyncFIFOBuffered(width=len(result.y), depth=self._depth)
+        # Kept apart, as a seventeenth bit would cost an iCE40 a second block RAM.
+        m.submodules.lasts = lasts = SyncFIFOBuffered(width=1, depth=self._depth)
+        for queue, word in ((fifo, result.y), (lasts, result.last)):
+            m.d.comb += queue.w_en.eq(result.valid), queue.w_data.eq(word)
+            m.d.comb += queue.r_en.eq(results.ready)
         booked = Signal(range(self._frames + 1))
         freed = Signal()
         m.d.comb += [
-            fifo.w_en.eq(result.valid),
-            fifo.w_data.eq(Cat(result.y, result.last)),
-            fifo.r_en.eq(results.ready),
             results.valid.eq(fifo.r_rdy),
             # A RAM's output is undefined before its first read.
-            results.payload.eq(Mux(fifo.r_rdy, fifo.r_data, 0)),
+            results.payload.eq(Mux(fifo.r_rdy, Cat(fifo.r_data, lasts.r_data), 0)),
             result.room.eq(booked != self._frames),
         ]
         m.d.sync += [
