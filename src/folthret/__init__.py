@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from folthret.errors import FolthretError as FolthretError
     from folthret.errors import VerificationError as VerificationError
     from folthret.spec import Spec as Spec
+    from folthret.workflows.build import build as build
+    from folthret.workflows.build import virtual_board as virtual_board
     from folthret.workflows.check import check as check
     from folthret.workflows.export_onnx import export_onnx as export_onnx
     from folthret.workflows.import_onnx import import_onnx as import_onnx
@@ -29,6 +31,7 @@ _API = {
     "FolthretError": "errors",
     "Spec": "spec",
     "VerificationError": "errors",
+    "build": "workflows.build",
     "check": "workflows.check",
     "export_onnx": "workflows.export_onnx",
     "import_onnx": "workflows.import_onnx",
@@ -42,6 +45,7 @@ _API = {
     "sweep": "workflows.sweep",
     "train": "workflows.train",
     "verilog": "workflows.verilog",
+    "virtual_board": "workflows.build",
 }
 
 __all__ = list(_API)

@@ -25,6 +25,8 @@ COMMANDS = {
     "reproduce": "run the parity experiment of Gotanda et al.",
     "import": "make a checkpoint of a dense net in an ONNX file",
     "export": "write a checkpoint's net as an ONNX file",
+    "build": "build a bitstream for a board",
+    "virtual-board": "simulate a board behind a pseudo-terminal, for --on board",
 }
 
 _INTERRUPTED = 130

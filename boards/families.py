@@ -1,0 +1,80 @@
+"""FPGA families: what their multipliers and RAMs hold, and what their tools need."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from amaranth import Elaboratable, Value
+
+from folthret.boards.pll import ecp5_pll
+
+
+@dataclass(frozen=True)
+class Ram:
+    """A kind of RAM block, and what Yosys reckons that one costs against a flip-flop."""
+
+    #: (depth, width, bits that can be written apart) for each way to set it up.
+    shapes: tuple[tuple[int, int, int], ...]
+    cost: int
+
+
+@dataclass(frozen=True)
+class Family:
+    #: The signed operands of one DSP block.
+    multiplier_bits: tuple[int, int]
+    block_ram: Ram
+    lut_ram: Ram | None
+    #: Logic cells for each of an ECP5, as measured on the same designs.
+    logic_factor: float
+    #: The Yosys command and its options.
+    synth: str
+    synth_options: str
+    #: The bitstream's suffix. None if only the vendor's tools can make it.
+    suffix: str | None
+    #: Whether nextpnr's Fmax covers the paths through multipliers.
+    times_multipliers: bool = False
+    #: Takes the board's clock, its MHz and the MHz wanted, and drives the `sync` domain.
+    pll: Callable[[Value, float, float], Elaboratable] | None = None
+
+
+_NARROW = ((16384, 1, 1), (8192, 2, 2), (4096, 4, 4))
+_RAM_18K = Ram((*_NARROW, (2048, 9, 9), (1024, 18, 9), (512, 36, 9)), 128)
+_RAM_16X4 = Ram(((16, 4, 4),), 4)
+
+ICE40 = Family(
+    multiplier_bits=(16, 16),
+    block_ram=Ram(((2048, 2, 2), (1024, 4, 4), (512, 8, 8), (256, 16, 1)), 64),
+    lut_ram=None,
+    logic_factor=1.2,
+    synth="synth_ice40",
+    synth_options="-dsp",
+    suffix=".bin",
+)
+ECP5 = Family(
+    multiplier_bits=(18, 18),
+    block_ram=_RAM_18K,
+    lut_ram=_RAM_16X4,
+    logic_factor=1.0,
+    synth="synth_ecp5",
+    synth_options="",
+    suffix=".bit",
+    times_multipliers=True,
+    pll=ecp5_pll,
+)
+GOWIN = Family(
+    multiplier_bits=(18, 18),
+    block_ram=_RAM_18K,
+    lut_ram=_RAM_16X4,
+    logic_factor=1.1,
+    synth="synth_gowin",
+    synth_options="-nowidelut",
+    suffix=".fs",
+)
+XILINX_7 = Family(
+    multiplier_bits=(25, 18),
+    block_ram=_RAM_18K,
+    lut_ram=Ram(((32, 6, 6), (64, 3, 3)), 8),
+    logic_factor=0.8,
+    synth="synth_xilinx",
+    synth_options="-flatten",
+    suffix=None,
+)
