@@ -28,7 +28,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--matrix",
         metavar="A",
-        help="the inputs p become A p + a: a CSV or .npy file, [[1,0],[1,2]], a diagonal or a number",
+        help="inputs become A p + a: a CSV or .npy file, [[1,0],[1,2]], a diagonal or a number",
     )
     parser.add_argument("--shift", metavar="a", help="a CSV or .npy file, [0.5,0] or a number")
     common.add_output(parser, "CHECKPOINT", "the equivalent net", required=True)
@@ -106,7 +106,9 @@ def _geometry(*nets: "Checkpoint") -> list[str]:
 
     real = [Net.of(net.spec, net.weights) for net in nets]
     distances = [[np.linalg.norm(h, axis=1) for h in normals(net)] for net in real]
-    layers = zip(zip(*distances, strict=True), zip(*map(active_widths, real), strict=True), strict=True)
+    layers = zip(
+        zip(*distances, strict=True), zip(*map(active_widths, real), strict=True), strict=True
+    )
     return [
         f"layer {n}: median |h| {medians(h)}, median active width {medians(g)}"
         for n, (h, g) in enumerate(layers, 1)

@@ -67,9 +67,13 @@ def add_grid(parser: ArgumentParser, trials: int, table: str) -> None:
     parser.add_argument(
         "--on", default="model", metavar="BACKEND", help="float, or model (the default)"
     )
-    parser.add_argument("--jobs", type=int, metavar="N", help="threads (default: all cores)")
+    add_jobs(parser)
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask scheduler")
     common.add_output(parser, "CSV", f"the plot goes beside it (default: {table})")
+
+
+def add_jobs(parser: ArgumentParser) -> None:
+    parser.add_argument("--jobs", type=int, metavar="N", help="threads (default: all cores)")
 
 
 def grid_options(args: Namespace) -> dict[str, Any]:
@@ -85,4 +89,4 @@ def shown(value: float | None, form: str) -> str:
 def columns(rows: Sequence[Sequence[str]]) -> str:
     """Rows of cells, aligned to the right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "".join("  ".join(map(str.rjust, row, widths)) + "\n" for row in rows)
+    return "".join("  ".join(map(str.rjust, row, widths)).rstrip() + "\n" for row in rows)

@@ -77,7 +77,7 @@ def curves_svg(groups: Mapping[str, Sequence[Array]]) -> str:
 
     with rc_context(_STYLE):
         figure = Figure((5, 3.3), layout="constrained")
-        axes = figure.subplots()
+        axes: Any = figure.subplots()
         styles = cycle([("#d97706", "--"), ("#1f6fb4", "-"), ("#555555", ":")])
         for (label, histories), (colour, dash) in zip(groups.items(), styles, strict=False):
             for n, errors in enumerate(each for each in histories if len(each)):

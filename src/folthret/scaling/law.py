@@ -134,7 +134,9 @@ def equivalent(
     return Equivalence(new, inputs, outputs, obstacles)
 
 
-def scaled(net: Net, k: float, input_k: float | None = None, bias_drive: str = "one") -> Equivalence:
+def scaled(
+    net: Net, k: float, input_k: float | None = None, bias_drive: str = "one"
+) -> Equivalence:
     """With signals k times larger, and inputs `input_k` times if that differs.
 
     With `bias_drive = "k"` the drive of the biases grows with the signals; with "one" it stays.
@@ -207,7 +209,9 @@ def _check(net: Net, layers: tuple[Units, ...], drive: float) -> None:
         raise FolthretError(f"the bias drive is {drive}; it must be a positive number")
 
 
-def _numbers(name: str, given: ArrayLike, shapes: tuple[tuple[int, ...], ...], wanted: str) -> Array:
+def _numbers(
+    name: str, given: ArrayLike, shapes: tuple[tuple[int, ...], ...], wanted: str
+) -> Array:
     """Finite numbers in one of the shapes; a single number fills the first."""
     try:
         array = np.asarray(given, np.float64)

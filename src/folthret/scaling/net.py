@@ -45,14 +45,14 @@ class Units:
             f = np.tanh(z / 2) / 2
             slope = 0.25 - f * f
         else:
-            slope = (z > 0) | (self.kind == Kind.LINEAR)
+            slope = 1.0 * ((z > 0) | (self.kind == Kind.LINEAR))
             f = z * slope
         return self.k * f + self.centre, self.k / self.gain * slope
 
 
 @dataclass(frozen=True, eq=False)
 class Net:
-    """Real weights, their units and how they learn. Matrices are [unit, input], with the bias last."""
+    """Real weights, their units and how they learn. Matrices are [unit, input], bias last."""
 
     state: State
     layers: tuple[Units, ...]

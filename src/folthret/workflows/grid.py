@@ -63,7 +63,7 @@ class Grid:
             split = merged(source.config, cell)["data"].get("test_fraction")
             digest.update(repr((start.spec.to_dict(), split)).encode())
             for array in (rows.train_x, rows.train_y, rows.test_x, rows.test_y):
-                digest.update(np.ascontiguousarray(array))
+                digest.update(np.ascontiguousarray(array).data)
             digest.update(start.state.sha256().encode())
         if len(measures) > 1:
             raise FolthretError("a sweep cannot mix classification and regression; make two")

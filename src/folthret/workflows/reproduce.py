@@ -78,7 +78,7 @@ def reproduce(
     if save or output is not None:
         place = Destination.claimed(grid, output, f"parity-{backend}", force)
     cells = []
-    done = grid.run(place and place.journal, jobs, scheduler, progress)
+    done = grid.run(place.journal if place else None, jobs, scheduler, progress)
     for cell, rows in zip(grid.cells, done, strict=True):
         figures = cell_figures(rows, grid.measure)
         counts = {key: figures[key] for key in ("trials", "converged", "mean_epochs")}

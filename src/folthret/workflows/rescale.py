@@ -159,7 +159,9 @@ def _points_moved(old: Checkpoint, exact: Checkpoint) -> Checkpoint | None:
     return replace(old, spec=spec)
 
 
-def _rounded(exact: Checkpoint, rows: Array, before: _Answers) -> tuple[Checkpoint, tuple[str, ...]]:
+def _rounded(
+    exact: Checkpoint, rows: Array, before: _Answers
+) -> tuple[Checkpoint, tuple[str, ...]]:
     """Words for the new weights, in the shortest formats that give the old answers."""
     truth = _Answers.of(exact, rows)
     rounding = before.against(truth)[0]

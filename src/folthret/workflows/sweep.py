@@ -66,7 +66,7 @@ def sweep(
         steps: Take exactly this many steps in each trial.
         jobs: Local threads; one for each core by default.
         scheduler: The address of a Dask scheduler, to run there.
-        output: The CSV. The plot goes beside it, as does a journal from which the same call resumes.
+        output: The CSV. Beside it go the plot, and a journal from which the same call resumes.
         save: Without `output`, write them under a default name. Otherwise nothing is written.
     """
     opened = open_source(source, target, settings, data)
@@ -76,7 +76,11 @@ def sweep(
         place = Destination.claimed(grid, output, f"{opened.name}-sweep", force)
     resumed = len(place.journal.rows) if place else 0
     done = list(
-        zip(grid.cells, grid.run(place and place.journal, jobs, scheduler, progress), strict=True)
+        zip(
+            grid.cells,
+            grid.run(place.journal if place else None, jobs, scheduler, progress),
+            strict=True,
+        )
     )
     rows = [cell | row for cell, each in done for row in each]
     cells = [cell | cell_figures(each, grid.measure) for cell, each in done]
@@ -134,7 +138,9 @@ def _plot(result: SweepResult, name: str) -> bytes:
     cells, keys = result.cells, result.keys
     held_out = any(cell[f"test_{result.measure}"] is not None for cell in cells)
     score = f"{'test' if held_out else 'train'}_{result.measure}"
-    label = f"mean {'held-out' if held_out else 'training'} {result.measure}".replace("rmse", "RMSE")
+    label = f"mean {'held-out' if held_out else 'training'} {result.measure}".replace(
+        "rmse", "RMSE"
+    )
     panels = [Panel(label, [cell[score] for cell in cells])]
     if any(cell["converged"] for cell in cells):
         panels += convergence_panels(cells)

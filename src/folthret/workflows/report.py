@@ -1,0 +1,47 @@
+"""What the reports of `check` and `run` share, and that of `run`."""
+
+from collections.abc import Sequence
+
+from folthret.checkpoint import Checkpoint
+from folthret.reports.page import BitRow, Page
+from folthret.spec import Spec
+from folthret.workflows.result import curve_svg
+from folthret.workflows.trials import run_trial
+from folthret.workflows.usage import Usage, usage, usage_table
+from folthret.workflows.words import state_bits
+
+
+def net_facts(spec: Spec) -> dict[str, str]:
+    """The net in one labelled line."""
+    return {
+        "net": f"{spec}, {spec.hardware.architecture}, k = {spec.network.k:g},"
+        f" {state_bits(spec):,} bits of weights and momentum"
+    }
+
+
+def bit_rows(rows: Sequence[Usage]) -> list[BitRow]:
+    """A survey as the report draws it."""
+    header, *cells = usage_table(rows)
+    return [
+        BitRow(row.format.bits, row.spare_bits, dict(zip(header, each, strict=True)))
+        for row, each in zip(rows, cells, strict=True)
+    ]
+
+
+def run_report(
+    name: str,
+    start: Checkpoint,
+    end: Checkpoint,
+    verdict: str,
+    facts: dict[str, str],
+    notes: Sequence[str] = (),
+    *,
+    passed: bool = True,
+) -> str:
+    """The page for training from `start` to `end`.
+
+    The model takes the same steps again for the survey, which directed stimulus would spoil.
+    """
+    again = run_trial(start, survey=True, steps=end.progress.steps - start.progress.steps)
+    bits, facts = bit_rows(usage(start.spec, [again])), net_facts(start.spec) | facts
+    return Page(f"run {name}", passed, verdict, facts, curve_svg(end, name), bits, notes).html()
