@@ -2,5 +2,6 @@
 
 from folthret.hdl.core import Core, core_signature
 from folthret.hdl.export import convert, verilog
+from folthret.hdl.timing import Timing, timing
 
-__all__ = ["Core", "convert", "core_signature", "verilog"]
+__all__ = ["Core", "Timing", "convert", "core_signature", "timing", "verilog"]

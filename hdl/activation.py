@@ -9,7 +9,7 @@ from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
 from folthret.hdl.arithmetic import rounded, saturated, scaled
-from folthret.hdl.pipeline import Stages
+from folthret.hdl.pipeline import Stage, stages
 from folthret.spec import Kind, Spec
 
 
@@ -45,26 +45,26 @@ class Activation(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         transfer, signal = self._spec.transfer, self._spec.formats.signal
-        sigmoid, slope = self._table(m) if self._has_table else (Const(0), Const(0))
-        linear, live, clipped = self._gain(m) if self._has_gain else (Const(0),) * 3
+        *early, last = stages(m, self.valid, self.latency)
+        sigmoid, slope = self._table(m, early) if self._has_table else (Const(0), Const(0))
+        linear, live, clipped = self._gain(m, early) if self._has_gain else (Const(0),) * 3
 
-        stages, kind, entropy = Stages(m, self.valid), self.kind, self.entropy
-        for _ in range(self.latency - 1):
-            kind, entropy = stages.hold("kind", kind), stages.hold("entropy", entropy)
-            stages.advance()
+        kind, entropy = self.kind, self.entropy
+        for stage in early:
+            kind, entropy = stage.hold("kind", kind), stage.hold("entropy", entropy)
         is_gain = kind >= Kind.RELU if self._has_gain else Const(0)
         centre = Mux(kind == Kind.UNIPOLAR, *transfer.centres[Kind.UNIPOLAR :: -1])
         sigmoid = (centre + sigmoid)[: signal.bits].as_signed()
         slope = Mux(entropy | is_gain & live, transfer.unit_slope, Mux(is_gain, 0, slope))
         m.d.comb += [
-            self.y.eq(stages.hold("y", Mux(is_gain, linear, sigmoid))),
-            self.compared.eq(stages.hold("compared", Mux(is_gain & ~entropy, linear, sigmoid))),
-            self.slope.eq(stages.hold("slope", slope)),
+            self.y.eq(last.hold("y", Mux(is_gain, linear, sigmoid))),
+            self.compared.eq(last.hold("compared", Mux(is_gain & ~entropy, linear, sigmoid))),
+            self.slope.eq(last.hold("slope", slope)),
         ]
-        m.d.sync += self.done.eq(stages.valid), self.saturated.eq(stages.valid & is_gain & clipped)
+        m.d.sync += self.done.eq(last.valid), self.saturated.eq(last.valid & is_gain & clipped)
         return m
 
-    def _table(self, m: Module) -> tuple[Value, Value]:
+    def _table(self, m: Module, early: list[Stage]) -> tuple[Value, Value]:
         """k f_B(u/G) and its slope, four cycles on. The table holds u >= 0 alone."""
         transfer = self._spec.transfer
         value_bits = max(1, int(transfer.values.max()).bit_length())
@@ -78,38 +78,33 @@ class Activation(wiring.Component):
         )
         port = table.read_port()
 
-        stages = Stages(m, self.valid)
-        index = stages.hold("index", rounded(self.u, self._spec.sum.frac - transfer.index.frac))
-        stages.advance()
+        s1, s2, s3, s4 = early
+        index = s1.hold("index", rounded(self.u, self._spec.sum.frac - transfer.index.frac))
         index, _ = saturated(m, "index", index, transfer.index.bits)
-        negative = stages.hold("negative", index[-1])
+        negative = s2.hold("negative", index[-1])
         size = abs(index)
         address_bits = transfer.index.bits - 1
         address = Mux(size[address_bits:].any(), transfer.index.high, size[:address_bits])
-        m.d.comb += port.addr.eq(stages.hold("address", address))
-        stages.advance()
-        negative = stages.hold("negative", negative)
-        stages.advance()
-        negative, entry = stages.hold("negative", negative), stages.hold("entry", port.data)
+        m.d.comb += port.addr.eq(s2.hold("address", address))
+        m.d.comb += port.en.eq(s3.valid)
+        negative = s3.hold("negative", negative)
+        negative, entry = s4.hold("negative", negative), s4.hold("entry", port.data)
         return Mux(negative, -entry[:value_bits], entry[:value_bits]), entry[value_bits:]
 
-    def _gain(self, m: Module) -> tuple[Value, Value, Value]:
+    def _gain(self, m: Module, early: list[Stage]) -> tuple[Value, Value, Value]:
         """k u/G + o four cycles on, whether the unit is on its slope, and whether it clipped."""
         transfer, signal = self._spec.transfer, self._spec.formats.signal
-        stages = Stages(m, self.valid)
-        live = stages.hold("live", (self.kind == Kind.LINEAR) | ~self.u[-1] & self.u.any())
-        product = stages.hold("gained", scaled(self.u, transfer.gain_mantissa))
-        stages.advance()
+        s1, s2, s3, s4 = early
+        live = s1.hold("live", (self.kind == Kind.LINEAR) | ~self.u[-1] & self.u.any())
+        product = s1.hold("gained", scaled(self.u, transfer.gain_mantissa))
         shift = self._spec.sum.frac + transfer.gain_frac - signal.frac
         y, live = (
-            stages.hold("linear", Mux(live, rounded(product, shift), 0)),
-            stages.hold("live", live),
+            s2.hold("linear", Mux(live, rounded(product, shift), 0)),
+            s2.hold("live", live),
         )
-        stages.advance()
         y, live = (
-            stages.hold("linear", y + transfer.centres[Kind.LINEAR]),
-            stages.hold("live", live),
+            s3.hold("linear", y + transfer.centres[Kind.LINEAR]),
+            s3.hold("live", live),
         )
-        stages.advance()
         y, clipped = saturated(m, "linear", y, signal.bits)
-        return stages.hold("linear", y), stages.hold("live", live), stages.hold("clipped", clipped)
+        return s4.hold("linear", y), s4.hold("live", live), s4.hold("clipped", clipped)

@@ -7,7 +7,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from folthret.hdl.arithmetic import rounded, saturated
-from folthret.hdl.pipeline import Stages
+from folthret.hdl.pipeline import stages
 from folthret.spec import Spec
 
 
@@ -39,30 +39,26 @@ class Delta(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         formats = self._spec.formats
-        stages = Stages(m, self.valid)
+        s1, s2, s3, s4, s5 = stages(m, self.valid, self.latency)
 
         miss = rounded(self.miss, formats.signal.frac - formats.error.frac)
         blame = rounded(self.blame, self._spec.error_sum.frac - formats.error.frac)
-        error = stages.hold("error", Mux(self.is_output, miss, blame))
-        slope = stages.hold("slope", self.slope)
-        stages.advance()
+        error = s1.hold("error", Mux(self.is_output, miss, blame))
+        slope = s1.hold("slope", self.slope)
 
         error, error_clipped = saturated(m, "error", error, formats.error.bits)
-        error_clipped &= stages.valid
-        error, slope = stages.hold("error", error), stages.hold("slope", slope)
-        stages.advance()
+        error_clipped &= s2.valid
+        error, slope = s2.hold("error", error), s2.hold("slope", slope)
 
-        product = stages.hold("product", error * slope)
-        stages.advance()
+        product = s3.hold("product", error * slope)
 
         shift = formats.error.frac + formats.slope.frac - formats.delta.frac
-        delta = stages.hold("delta", rounded(product, shift))
-        stages.advance()
+        delta = s4.hold("delta", rounded(product, shift))
 
         delta, delta_clipped = saturated(m, "delta", delta, formats.delta.bits)
-        m.d.comb += self.delta.eq(stages.hold("delta", delta))
+        m.d.comb += self.delta.eq(s5.hold("delta", delta))
         m.d.sync += [
-            self.done.eq(stages.valid),
-            self.saturations.eq(error_clipped + (delta_clipped & stages.valid)),
+            self.done.eq(s5.valid),
+            self.saturations.eq(error_clipped + (delta_clipped & s5.valid)),
         ]
         return m

@@ -1,8 +1,8 @@
 """α v as three signed shifts, rounded toward zero so that an idle weight comes to rest."""
 
-from amaranth import Cat, Module, Mux, Value, signed
+from amaranth import Cat, Mux, Value
 
-from folthret.hdl.pipeline import register
+from folthret.hdl.pipeline import Stage
 from folthret.spec import MOMENTUM_FRAC
 
 DIGITS_BITS = 6
@@ -13,18 +13,17 @@ def digits(alpha: Value) -> Value:
     return (alpha + 0b1010)[:DIGITS_BITS]
 
 
-def decayed(m: Module, v: Value, digits: Value) -> Value:
-    """α v, two cycles later."""
+def decayed(first: Stage, second: Stage, v: Value, digits: Value) -> Value:
+    """α v, through two stages."""
     c, b, a = digits[0:2], digits[2:4], digits[4:6]
 
     def term(digit: Value) -> Value:
         """(digit - 2) v, less 1 where that is negative: the 1 is added with the rounding."""
         return Mux(digit[1], Mux(digit[0], v, 0), Mux(digit[0], ~v, ~v.shift_left(1)))
 
-    exact = signed(len(v) + MOMENTUM_FRAC)
     owed = Cat(~c[1], 0, ~b[1])
-    toward_zero = Mux(v[-1], owed + (1 << MOMENTUM_FRAC) - 1, owed)
+    toward_zero = Mux(v[-1], owed + ((1 << MOMENTUM_FRAC) - 1), owed)
     whole = Mux(a[1], v.shift_left(1), Mux(a[0], v, 0)).shift_left(4)
-    low = register(m, "decay_low", term(c) + term(b).shift_left(2))
-    high = register(m, "decay_high", whole + toward_zero)
-    return register(m, "kept", (low + high)[MOMENTUM_FRAC : exact.width].as_signed())
+    low = first.hold("decay_low", term(c) + term(b).shift_left(2))
+    high = first.hold("decay_high", whole + toward_zero)
+    return second.hold("kept", (low + high)[MOMENTUM_FRAC : len(v) + MOMENTUM_FRAC].as_signed())

@@ -4,7 +4,7 @@ Single bits steer, so reset clears them. Wider values are data, and are left alo
 reset net small.
 """
 
-from amaranth import Const, Module, Signal, Value
+from amaranth import Module, Signal, Value
 
 
 def register(m: Module, name: str, value: Value, *, reset: bool = False) -> Signal:
@@ -35,24 +35,20 @@ def wire(m: Module, name: str, value: Value) -> Signal:
     return signal
 
 
-class Stages:
-    """A pipeline whose registers move only with `valid`, so its results stay until the next."""
+class Stage:
+    """Registers that move only with `valid`, so that what they hold stays until the next item."""
 
-    def __init__(self, m: Module, valid: Value) -> None:
-        self._m, self._depth = m, 0
-        #: High while the registers made before the last `advance` hold a new item.
-        self.valid = valid
+    def __init__(self, m: Module, valid: Value, number: int = 1) -> None:
+        self._m, self.valid, self._number = m, valid, number
 
     def hold(self, name: str, value: Value) -> Value:
-        """A register of the stage that is being built."""
-        if isinstance(value, Const):
-            return value
-        signal = Signal(value.shape(), name=f"{name}_{self._depth + 1}", reset_less=True)
+        """A register of this stage."""
+        signal = Signal(value.shape(), name=f"{name}_{self._number}", reset_less=True)
         with self._m.If(self.valid):
             self._m.d.sync += signal.eq(value)
         return signal
 
-    def advance(self) -> None:
-        """End the stage."""
-        self._depth += 1
-        self.valid = register(self._m, f"valid_{self._depth}", self.valid)
+
+def stages(m: Module, valid: Value, count: int) -> list[Stage]:
+    """A pipeline of `count` stages, which an item enters with `valid`."""
+    return [Stage(m, each, n) for n, each in enumerate(taps(m, "valid", valid, count - 1), 1)]

@@ -4,7 +4,7 @@ from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.utils import ceil_log2
 
 from folthret.hdl.arithmetic import split_for_rounding
-from folthret.hdl.pipeline import register
+from folthret.hdl.pipeline import Stage, register
 
 ENCODE_LATENCY = 2
 
@@ -25,11 +25,11 @@ def encoded(m: Module, delta: Value) -> Value:
     return register(m, "delta_code", Cat(size.any(), negative, exponent))
 
 
-def shifted_product(m: Module, code: Value, step: Value, shift: int) -> Value:
-    """The coded δ × `step` / 2^shift, rounded, two cycles later."""
+def shifted_product(first: Stage, second: Stage, code: Value, step: Value, shift: int) -> Value:
+    """The coded δ × `step` / 2^shift, rounded, through two stages."""
     nonzero, negative, exponent = code[0], code[1], code[2:]
-    product = register(m, "change_exact", Mux(nonzero, step, 0) << exponent)
-    negative = register(m, "change_negative", negative)
+    product = first.hold("change_exact", Mux(nonzero, step, 0) << exponent)
+    negative = first.hold("change_negative", negative)
     floor, up = split_for_rounding(product, shift)
     # -(floor + up) is ~floor + ~up, so one adder rounds and negates.
-    return register(m, "change", Mux(negative, ~floor, floor) + (up ^ negative))
+    return second.hold("change", Mux(negative, ~floor, floor) + (up ^ negative))

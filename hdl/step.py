@@ -7,7 +7,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from folthret.hdl.arithmetic import saturated, total
-from folthret.hdl.pipeline import Stages
+from folthret.hdl.pipeline import stages
 from folthret.spec import MANTISSA_BITS, Spec
 
 
@@ -54,34 +54,29 @@ class Step(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         bits = len(self.step)
-        stages = Stages(m, self.valid)
+        s1, s2, s3, s4, s5, s6 = stages(m, self.valid, self.latency)
 
         # Working on the magnitude makes rounding away from zero a plain add at any shift.
-        size, mantissa = stages.hold("size", abs(self.x)), stages.hold("mantissa", self.mantissa)
-        negative, far = stages.hold("negative", self.x[-1]), stages.hold("distance", self.distance)
-        stages.advance()
+        size, mantissa = s1.hold("size", abs(self.x)), s1.hold("mantissa", self.mantissa)
+        negative, far = s1.hold("negative", self.x[-1]), s1.hold("distance", self.distance)
 
         terms = [Mux(bit, size, 0).shift_left(n) for n, bit in enumerate(mantissa)]
-        low, high = stages.hold("low", total(terms[:2])), stages.hold("high", total(terms[2:4]))
-        top = stages.hold("top", terms[4])
-        negative, far = stages.hold("negative", negative), stages.hold("distance", far)
-        stages.advance()
+        low, high = s2.hold("low", total(terms[:2])), s2.hold("high", total(terms[2:4]))
+        top = s2.hold("top", terms[4])
+        negative, far = s2.hold("negative", negative), s2.hold("distance", far)
 
-        product = stages.hold("product", (low + high + top)[: len(size) + MANTISSA_BITS])
-        negative, far = stages.hold("negative", negative), stages.hold("distance", far)
-        stages.advance()
+        product = s3.hold("product", (low + high + top)[: len(size) + MANTISSA_BITS])
+        negative, far = s3.hold("negative", negative), s3.hold("distance", far)
 
-        halves = stages.hold("halves", product.shift_left(bits + 1) >> far)
-        negative = stages.hold("negative", negative)
-        stages.advance()
+        halves = s4.hold("halves", product.shift_left(bits + 1) >> far)
+        negative = s4.hold("negative", negative)
 
         # The bits that can only mean saturation fold into one.
         halves = Cat(halves[: bits + 1], halves[bits + 1 :].any(), 0)
         flipped = (halves ^ negative.replicate(len(halves))).as_signed()
-        step = stages.hold("step", (flipped + 1).shift_right(1))
-        stages.advance()
+        step = s5.hold("step", (flipped + 1).shift_right(1))
 
         step, clipped = saturated(m, "step", step, bits)
-        m.d.comb += self.step.eq(stages.hold("step", step))
-        m.d.sync += self.done.eq(stages.valid), self.saturated.eq(stages.valid & clipped)
+        m.d.comb += self.step.eq(s6.hold("step", step))
+        m.d.sync += self.done.eq(s6.valid), self.saturated.eq(s6.valid & clipped)
         return m

@@ -3,9 +3,14 @@
 import shutil
 from pathlib import Path
 
+from folthret import hdl
 from folthret.errors import FolthretError
 from folthret.host import Driver
+from folthret.sim.backdoor import BackdoorDriver
+from folthret.sim.embedded import Embedded
+from folthret.sim.icarus import Icarus
 from folthret.sim.simulation import Simulation
+from folthret.sim.verilator import Verilator
 from folthret.spec import Spec, State
 
 SIMULATORS = ("icarus", "verilator", "amaranth")
@@ -36,15 +41,9 @@ def simulate(
         raise FolthretError(f"stall is {stall}; it must be from 0 to 1")
     simulation: Simulation
     if backend == "amaranth":
-        from folthret.sim.embedded import Embedded
-
         simulation = Embedded(spec, state, waves)
     else:
-        from folthret import hdl
-        from folthret.sim.icarus import Icarus
-        from folthret.sim.verilator import Verilator
-
         text = verilog.read_text(encoding="utf-8") if verilog else hdl.verilog(spec, state)
         simulation = (Icarus if backend == "icarus" else Verilator)(spec, text, waves)
     simulation.stall = stall
-    return Driver(spec, simulation)
+    return (Driver if backend == "verilator" else BackdoorDriver)(spec, simulation)

@@ -1,6 +1,7 @@
 """The cocotb test that `Icarus` runs: it drives the core's pins as the host process asks."""
 
 import os
+from functools import reduce
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -21,6 +22,18 @@ class _Bench(Master):
         super().__init__(spec, CocotbPins(dut, dut.clk, period_steps=PERIOD_NS * STEPS_PER_NS))
         self._dut = dut
         self._heard: list[tuple[str, int]] = []
+
+    def _cells(self, path: str) -> Any:
+        return reduce(getattr, path.split("."), self._dut)
+
+    async def peek(self, paths: list[str]) -> list[list[int]]:
+        return [[cell.value.to_signed() for cell in self._cells(path)] for path in paths]
+
+    async def poke(self, contents: dict[str, list[int]]) -> None:
+        for path, words in contents.items():
+            for cell, word in zip(self._cells(path), words, strict=True):
+                cell.value = word
+        await self._dut.clk.rising_edge
 
     async def listen(self) -> None:
         cocotb.start_soon(self._record())

@@ -1,10 +1,11 @@
 """Amaranth's own simulator: slow, but it needs no other program."""
 
 from contextlib import ExitStack
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from amaranth import ClockDomain, Module
+from amaranth import ClockDomain, Fragment, Module
 from amaranth.sim import Simulator
 
 from folthret.hdl import Core
@@ -28,6 +29,24 @@ class _Pins:
         return seen
 
 
+class _Bench(Master):
+    def __init__(self, spec: Spec, pins: _Pins, context: Any, core: Fragment) -> None:
+        super().__init__(spec, pins)
+        self._context, self._core = context, core
+
+    def _rows(self, path: str) -> list[Any]:
+        memory = reduce(Fragment.find_subfragment, path.split("."), self._core)._data
+        return [memory[n] for n in range(memory.depth)]
+
+    async def peek(self, paths: list[str]) -> list[list[int]]:
+        return [[self._context.get(row) for row in self._rows(path)] for path in paths]
+
+    async def poke(self, contents: dict[str, list[int]]) -> None:
+        for path, words in contents.items():
+            for row, word in zip(self._rows(path), words, strict=True):
+                self._context.set(row, word)
+
+
 class Embedded(Forwarding):
     """Runs the Amaranth design, from which the Verilog is made, in this process."""
 
@@ -35,7 +54,8 @@ class Embedded(Forwarding):
         super().__init__(spec)
         m = Module()
         m.domains.sync = domain = ClockDomain()
-        m.submodules[spec.hardware.name] = core = Core(spec, state)
+        core = Core(spec, state)
+        m.submodules[spec.hardware.name] = fragment = Fragment.get(core, platform=None)
         signals = {name: getattr(core, name) for name in core.signature.members} | {
             "rst": domain.rst
         }
@@ -44,7 +64,7 @@ class Embedded(Forwarding):
 
         async def serve(context: Any) -> None:
             pins = _Pins(context, signals)
-            master = Master(spec, pins)
+            master = _Bench(spec, pins, context, fragment)
             while True:
                 if self._request:
                     method, arguments = self._request

@@ -29,9 +29,7 @@ endmodule
 class Icarus(Forwarding):
     """Simulates exported Verilog. The simulator ends with this object, or with this process."""
 
-    def __init__(
-        self, spec: Spec, verilog: str, waves: Path | None = None, standard: str = "2012"
-    ) -> None:
+    def __init__(self, spec: Spec, verilog: str, waves: Path | None = None) -> None:
         super().__init__(spec)
         self._spec, self._waves = spec, waves
         with ExitStack() as stack:
@@ -41,9 +39,7 @@ class Icarus(Forwarding):
             top = spec.hardware.name
             tools.write(self._folder / "core.v", verilog + (_DUMP.format(top=top) if waves else ""))
             roots = ["-s", top, *(["-s", "dump_waves"] if waves else [])]
-            tools.run(
-                ["iverilog", f"-g{standard}", *roots, "-o", "core.vvp", "core.v"], self._folder
-            )
+            tools.run(["iverilog", "-g2012", *roots, "-o", "core.vvp", "core.v"], self._folder)
 
             self._bench, theirs = Pipe()
             stack.enter_context(self._bench)

@@ -40,6 +40,7 @@ class CarrierGenerator(wiring.Component):
         )
         port = sine.read_port()
         phase = Signal(range(plan.phases), reset_less=True)
+        m.d.comb += port.en.eq(self.run)
         m.d.comb += port.addr.eq(Mux(self.restart, self.start, phase)), self.sample.eq(port.data)
         ahead = port.addr + self.step
         with m.If(self.run):

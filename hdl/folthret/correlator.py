@@ -6,7 +6,7 @@ from amaranth import Module, Mux, Signal, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from folthret.hdl.pipeline import Stages
+from folthret.hdl.pipeline import stages
 
 
 class Correlator(wiring.Component):
@@ -31,17 +31,15 @@ class Correlator(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        stages = Stages(m, self.valid)
+        s1, s2, s3 = stages(m, self.valid, self.latency)
         a, b, first = (
-            stages.hold("a", self.a),
-            stages.hold("b", self.b),
-            stages.hold("first", self.first),
+            s1.hold("a", self.a),
+            s1.hold("b", self.b),
+            s1.hold("first", self.first),
         )
-        stages.advance()
-        product, first = stages.hold("product", a * b), stages.hold("first", first)
-        stages.advance()
+        product, first = s2.hold("product", a * b), s2.hold("first", first)
         accumulator = Signal.like(self.sum, name="accumulator", reset_less=True)
-        with m.If(stages.valid):
+        with m.If(s3.valid):
             m.d.sync += accumulator.eq(Mux(first, 0, accumulator) + product)
         m.d.comb += self.sum.eq(accumulator)
         return m

@@ -25,7 +25,7 @@ RECEIVERS = {Role.HIDDEN, Role.OUTPUT}
 #: Cycles from a sample's turn in a period until the element has loaded it, and until it is sent.
 LAUNCH, SENT = 1, 3
 #: Cycles from R until the stored waveform has been read to meet it.
-R_MEETS_WAVEFORM = synapses.UPDATE - synapses.FACTORS
+R_MEETS_WAVEFORM = synapses.WEIGHT_OUT - synapses.UPDATE
 
 
 def term_formats(spec: Spec) -> tuple[Format, Format]:
@@ -190,7 +190,7 @@ class Element(wiring.Component):
             len(self.zw), max(len(waveform), len(carrier.sample)), spec.carriers.period
         )
         m.submodules.activation = activation = Activation(spec, self._kinds, self._entropy)
-        m.submodules.delta = delta = Delta(spec)
+        m.submodules.delta_unit = delta = Delta(spec)
         clipped += [activation.saturated, delta.saturations]
 
         is_hidden, is_output = self._plays(Role.HIDDEN), self._plays(Role.OUTPUT)

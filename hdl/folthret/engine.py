@@ -9,11 +9,9 @@ from amaranth.lib.wiring import In
 
 from folthret.hdl import synapses
 from folthret.hdl.activation import Activation
-from folthret.hdl.delta import Delta
 from folthret.hdl.engine import engine_members, most_layers
 from folthret.hdl.folthret.bus import FAN_IN, SummingBus
 from folthret.hdl.folthret.carrier import CarrierGenerator
-from folthret.hdl.folthret.correlator import Correlator
 from folthret.hdl.folthret.element import (
     LAUNCH,
     R_MEETS_WAVEFORM,
@@ -24,14 +22,21 @@ from folthret.hdl.folthret.element import (
     term_formats,
     timing_members,
 )
-from folthret.hdl.folthret.sequencer import Gaps, Sequencer
+from folthret.hdl.folthret.sequencer import Sequencer
+from folthret.hdl.folthret.timing import Delays
 from folthret.hdl.pipeline import delayed, register, taps, wire
 from folthret.hdl.registers import field
-from folthret.hdl.step import Step
 from folthret.hdl.tree import adder_tree, or_tree, tree_depth
 from folthret.spec import Kind, Spec, State
 from folthret.spec.registers import REGISTERS, Role
-from folthret.spec.wiring import assignments
+from folthret.spec.wiring import Assignment, assignments
+
+
+def element_name(spec: Spec, index: int, part: Assignment) -> str:
+    """As in `hidden1_4`, for unit 4 of the first hidden layer. A pool's parts change, so it counts."""
+    if spec.hardware.elements:
+        return f"element{index}"
+    return f"{part.role.name.lower()}{part.layer}_{part.port}"
 
 
 class FolthretEngine(wiring.Component):
@@ -49,27 +54,10 @@ class FolthretEngine(wiring.Component):
 
     def __init__(self, spec: Spec, state: State) -> None:
         self._spec, self._state, self._parts = spec, state, assignments(spec)
-        count, period = len(self._parts), spec.carriers.period
-        self._gather = tree_depth(count, FAN_IN)
-        # A rate is applied while the first sample of R is on its way, so that must take as long.
-        bus_latency = max(SummingBus.shortest_latency(count), Step.latency - SENT)
-        #: Cycles from a sample's turn in the period until it is on a line, and until it is summed.
-        self._line = SENT + bus_latency
-        self._heard = self._line + Correlator.latency
-        fired = self._heard + Activation.latency - 1 - LAUNCH
-        written = self._line + synapses.WEIGHT_WRITE - synapses.FACTORS + 1
-        self._sequencer = Sequencer(
-            most_layers(spec),
-            period,
-            Gaps(
-                forward=fired,
-                turn=fired + 1 + Delta.latency,
-                backward=self._heard + R_MEETS_WAVEFORM + Delta.latency - 1 - LAUNCH,
-                learnt=max(self._line + synapses.WEIGHT_READ - synapses.FACTORS, written - period),
-                burst=max(0, fired - period),
-            ),
-        )
-        self.access_latency = self._heard + Activation.latency + self._gather + 4
+        self._delays = delays = Delays(spec)
+        self._gather = tree_depth(len(self._parts), FAN_IN)
+        self._sequencer = Sequencer(most_layers(spec), spec.carriers.period, delays.gaps)
+        self.access_latency = delays.heard + Activation.latency + self._gather + 4
         members = {"written": In(32), "burst": In(1)}
         if spec.hardware.elements:
             members |= {name: In(32) for name in ("layers", "outputs", "element")}
@@ -107,9 +95,7 @@ class FolthretEngine(wiring.Component):
             ("r", RECEIVERS, r_term, spec.formats.r, beat.backward),
         ):
             terms = [getattr(element, f"to_{name}") for plays, element in played if plays & roles]
-            m.submodules[f"{name}_bus"] = bus = SummingBus(
-                len(terms), term, line, self._line - SENT
-            )
+            m.submodules[f"{name}_bus"] = bus = SummingBus(len(terms), term, line, self._delays.bus)
             m.d.comb += bus.valid.eq(delayed(m, f"{name}_busy", beat.running & busy, SENT))
             m.d.comb += [port.eq(each) for port, each in zip(bus.terms, terms, strict=True)]
             m.d.comb += [getattr(element, name).eq(bus.line) for element in elements]
@@ -140,17 +126,15 @@ class FolthretEngine(wiring.Component):
             zip(self._parts, waveforms + silent, momenta + silent, strict=True)
         ):
             if pool:
-                element = m.submodules[f"element{n}"] = Element(
-                    spec, [*Role], [*Kind], True, *memories
-                )
+                element = Element(spec, [*Role], [*Kind], True, *memories)
                 self._rewire(m, element, n, asdict(part))
             else:
                 element = Element(spec, [part.role], [part.kind], part.entropy, *memories)
-                m.submodules[f"{part.role.name.lower()}{part.layer}_{part.port}"] = element
                 m.d.comb += [
                     getattr(element, name).eq(int(value)) for name, value in asdict(part).items()
                 ]
             m.d.comb += [getattr(element, name).eq(signal) for name, signal in timing.items()]
+            m.submodules[element_name(spec, n, part)] = element
             m.d.comb += element.selected.eq(register(m, f"selected{n}", state_element == n))
             wiring.connect(m, wiring.flipped(self.controls), element.controls)
             elements.append(element)
@@ -202,9 +186,9 @@ class FolthretEngine(wiring.Component):
 
     def _time(self, m: Module, timing: dict[str, Signal], state_sample: Value) -> None:
         """Delay the sequencer's beat to the cycle in which each part of an element needs it."""
-        beat, line, heard = self._sequencer, self._line, self._heard
+        beat, line, heard = self._sequencer, self._delays.line, self._delays.heard
         blamed = heard + R_MEETS_WAVEFORM
-        learns = line - synapses.FACTORS
+        learns = line - synapses.UPDATE
         tuned = line - CarrierGenerator.latency
 
         def history(name: str, value: Value) -> list[Value]:
@@ -263,7 +247,7 @@ class FolthretEngine(wiring.Component):
             m.d.sync += reading.eq(1), port.eq(0), learn.eq(timing["teach"])
         with m.Elif(reading):
             m.d.sync += reading.eq(~last), port.eq(port + 1)
-        depth = max(1, tree_depth(len(outputs), FAN_IN))
+        depth = self._delays.readout
         word = or_tree(m, "result", [element.result for element in outputs], depth, FAN_IN)
         result = self.result
         m.d.comb += [

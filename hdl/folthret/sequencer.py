@@ -1,24 +1,13 @@
 """The schedule of a Folthret: which layers use the lines in each period."""
 
-from dataclasses import dataclass
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Module, Mux, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from folthret.hdl.folthret.timing import Gaps
 from folthret.hdl.pipeline import wire
-
-
-@dataclass(frozen=True)
-class Gaps:
-    """Idle cycles after each kind of period, until what the next one sends is ready."""
-
-    forward: int
-    turn: int
-    backward: int
-    learnt: int
-    burst: int
 
 
 class Sequencer(wiring.Component):
@@ -66,8 +55,8 @@ class Sequencer(wiring.Component):
         gaps, period, layers = self._gaps, self._period, len(self.top)
         left = Signal(range(period + max(vars(gaps).values()) + 1))
         free, in_sample = Signal(init=1), Signal()
-        # Bit 2n: layer n sent in this period. Bit 2n + 1: its units fired.
-        pipe, to_come, more_to_come = Signal(2 * layers), Signal(32), Signal()
+        # In a burst, the layers that sent in the last period, and the hidden ones that fired.
+        sent, fired, to_come, more_to_come = Signal(layers), Signal(layers), Signal(32), Signal()
 
         m.d.sync += self.first.eq(0), self.last.eq(self.running & (self.sample == period - 2))
         with m.If(self.last):
@@ -101,17 +90,9 @@ class Sequencer(wiring.Component):
             m.d.sync += in_sample.eq(~focus[0])
             begin(Mux(focus[0], gaps.learnt, gaps.backward), focus=focus, backward=1)
 
-        below_top = self.top - 1
-        moved = wire(
-            m,
-            "moved",
-            Cat(
-                Cat(sent, fired)
-                for sent, fired in zip(Cat(0, pipe[1::2] & below_top), pipe[0::2], strict=False)
-            ),
-        )
+        sends = wire(m, "sends", (fired << 1)[:layers])
         feeds = wire(m, "feeds", more_to_come & self.sample_ready & ~self.sample_learn)
-        delivers = wire(m, "delivers", (moved[1::2] & self.top).any())
+        delivers = wire(m, "delivers", (sent & self.top).any())
         with m.If(free & in_sample):
             with m.If(self.backward):
                 backward(self.focus >> 1)
@@ -122,20 +103,21 @@ class Sequencer(wiring.Component):
         with m.Elif(free & ~self.hold):
             with m.If(more_to_come & self.sample_ready & self.sample_learn):
                 m.d.sync += more_to_come.eq(0)
-            with m.Elif(more_to_come | moved.any()):
+            with m.Elif(more_to_come | sent.any() | sends.any()):
                 with m.If((feeds | ~more_to_come) & (self.room | ~delivers)):
-                    after = moved | feeds
+                    sending = sends | feeds
                     begin(
                         gaps.burst,
-                        focus=after[0::2],
-                        sending=after[0::2],
-                        firing=after[1::2],
+                        focus=sending,
+                        sending=sending,
+                        firing=sent,
                         pipelined=1,
                         learn=0,
                     )
                     m.d.comb += self.take.eq(feeds), self.claim.eq(delivers)
                     m.d.sync += (
-                        pipe.eq(after),
+                        sent.eq(sending),
+                        fired.eq(sent & ~self.top),
                         to_come.eq(to_come - 1),
                         more_to_come.eq(feeds & (to_come != 1)),
                     )

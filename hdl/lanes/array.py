@@ -24,6 +24,11 @@ def drain_cycles(units: int) -> int:
     return units + (units - 1) // CLUSTER_LANES
 
 
+def gather_latency(lanes: int) -> int:
+    """A tree in each cluster, and then a cycle for each cluster."""
+    return tree_depth(min(lanes, CLUSTER_LANES), 2) + math.ceil(lanes / CLUSTER_LANES)
+
+
 class LaneArray(wiring.Component):
     """Registers the broadcast once for each cluster, and gathers along the same chain.
 
@@ -38,7 +43,7 @@ class LaneArray(wiring.Component):
         contents = zip(layout.contents(state.weights), layout.contents(state.momentum), strict=True)
         self._lanes = [Lane(spec, layout, n, *memories) for n, memories in enumerate(contents)]
         self._tree_depth = tree_depth(min(layout.lanes, CLUSTER_LANES), 2)
-        self.gather_latency = self._tree_depth + math.ceil(layout.lanes / CLUSTER_LANES)
+        self.gather_latency = gather_latency(layout.lanes)
         super().__init__(
             broadcast_members(spec, layout)
             | {
@@ -69,7 +74,9 @@ class LaneArray(wiring.Component):
                 terms = [getattr(lane, part) for lane in cluster]
                 counts = port == "saturations"
                 own = adder_tree(m, f"{tag}_{port}", terms, self._tree_depth, 2, reset=counts)
-                so_far = Signal.like(getattr(self, port), name=f"{tag}_{port}", reset_less=not counts)
+                so_far = Signal.like(
+                    getattr(self, port), name=f"{tag}_{port}", reset_less=not counts
+                )
                 m.d.sync += so_far.eq(gathered[port] + own if start else own)
                 gathered[port] = so_far
             peek = register(

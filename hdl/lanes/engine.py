@@ -4,7 +4,6 @@ from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
-from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import connect, flipped
 
 from folthret.hdl import power_of_two
@@ -19,9 +18,13 @@ from folthret.hdl.lanes.layout import Layout
 from folthret.hdl.lanes.samples import SampleBanks
 from folthret.hdl.lanes.sequencer import Sequencer
 from folthret.hdl.pipeline import delayed, register, taps
+from folthret.hdl.ram import ram
 from folthret.hdl.step import Step
 from folthret.hdl.synapses import MOMENTUM_WRITE, UPDATE, WEIGHT_READ, WEIGHT_WRITE
 from folthret.spec import Spec, State
+
+#: The last thing that a forward pass writes is a step.
+REST = OPERAND + Step.latency
 
 
 class LaneEngine(wiring.Component):
@@ -40,7 +43,7 @@ class LaneEngine(wiring.Component):
     def __init__(self, spec: Spec, state: State) -> None:
         self._spec, self._layout = spec, Layout(spec)
         self._array = LaneArray(spec, self._layout, state)
-        self._op = Sequencer(self._layout, rest=OPERAND + Step.latency)
+        self._op = Sequencer(self._layout, REST)
         self._samples = SampleBanks(spec)
         kinds = {layer.kind for layer in spec.layers}
         self._activation = Activation(spec, kinds, spec.learning.loss == "cross_entropy")
@@ -55,8 +58,8 @@ class LaneEngine(wiring.Component):
         m.submodules.sequencer = op = self._op
         m.submodules.samples = samples = self._samples
         m.submodules.activation = activation = self._activation
-        m.submodules.delta = delta = self._delta
-        m.submodules.step = step = self._step
+        m.submodules.delta_unit = delta = self._delta
+        m.submodules.rate = step = self._step
 
         connect(m, flipped(self.frame), samples.frame)
         access = self.access
@@ -82,8 +85,8 @@ class LaneEngine(wiring.Component):
         # A hidden unit is stored at its row in the next layer, less the rows of the first layer.
         first_rows = self._spec.layers[0].rows
         depth = max(2, self._layout.rows - first_rows)
-        m.submodules.hidden = hidden = Memory(shape=activation.y.shape(), depth=depth, init=[])
-        m.submodules.slopes = slopes = Memory(shape=activation.slope.shape(), depth=depth, init=[])
+        m.submodules.hidden = hidden = ram(activation.y.shape(), depth)
+        m.submodules.slopes = slopes = ram(activation.slope.shape(), depth)
         layer = taps(m, "layer", op.layer, DUMP)
         row = taps(m, "row", op.row, OPERAND + Step.latency)
         hidden_row = register(
@@ -144,9 +147,7 @@ class LaneEngine(wiring.Component):
             array.x.eq(x),
         ]
 
-        m.submodules.steps = steps = Memory(
-            shape=step.step.shape(), depth=self._layout.rows, init=[]
-        )
+        m.submodules.steps = steps = ram(step.step.shape(), self._layout.rows)
         write, old = steps.write_port(), steps.read_port()
         # Only a layer's last group may replace the steps, as the others still need the old ones.
         keep = op.forward & op.learn & op.last_group & thawed

@@ -5,12 +5,12 @@ from typing import Any
 
 from amaranth import Module, Mux, Signal, signed
 from amaranth.lib import wiring
-from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
 from folthret.hdl import power_of_two, synapses
 from folthret.hdl.lanes.layout import Layout
 from folthret.hdl.pipeline import register
+from folthret.hdl.ram import ram
 from folthret.spec import Spec
 
 #: These follow the cycles of `Synapses`.
@@ -71,7 +71,7 @@ class Lane(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         m.submodules.synapses = store = self._synapses
-        m.submodules.deltas = deltas = Memory(shape=len(self.delta), depth=self._slots, init=[])
+        m.submodules.deltas = deltas = ram(self.delta.shape(), self._slots)
         read, write = deltas.read_port(), deltas.write_port()
         entry = register(m, "entry", read.data)
         delta, code = (

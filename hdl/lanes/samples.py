@@ -4,12 +4,12 @@ from typing import Any
 
 from amaranth import Cat, Module, Signal
 from amaranth.lib import wiring
-from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
 from folthret.hdl.engine import frame_signature
 from folthret.hdl.pipeline import register
+from folthret.hdl.ram import ram
 from folthret.spec import Spec
 
 
@@ -69,9 +69,7 @@ class SampleBanks(wiring.Component):
             ("inputs", frame.is_input, Cat(self.input_bank, self.input_port), self.input_word),
             ("targets", frame.is_target, Cat(finishing[0], self.target_port), self.target_word),
         ):
-            m.submodules[name] = memory = Memory(
-                shape=word.shape(), depth=1 << len(address), init=[]
-            )
+            m.submodules[name] = memory = ram(word.shape(), 1 << len(address))
             write, read = memory.write_port(), memory.read_port()
             m.d.comb += [
                 write.en.eq(register(m, f"write_{name}", arrives)),

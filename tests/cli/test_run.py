@@ -8,7 +8,6 @@ import folthret
 from folthret import hdl
 from folthret.spec import State
 from folthret.workflows import run
-from folthret.workflows.budget import Budget
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -33,14 +32,6 @@ def test_it_keeps_to_the_time_and_says_what_it_covered():
         assert "0.0% of the 22,400 planned steps" in done.stdout
         assert "folthret-out/iris/iris.ckpt" in done.stdout
         assert "no time for directed stimulus" in done.stderr
-
-
-def test_it_says_when_the_state_was_too_large_to_compare(monkeypatch):
-    monkeypatch.setattr(Budget, "measured", lambda seconds, *_: Budget(seconds, state=99, row=1))
-    result = fields("run", "xor")
-    assert (result["state_compared"], result["compared_steps"]) == (False, result["steps"])
-    assert "comparing the stored weights" in result["notes"][0]
-    assert fields("run", "xor", "--steps", 4)["state_compared"]
 
 
 def test_a_wrong_file_is_a_mismatch(monkeypatch):

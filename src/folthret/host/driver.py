@@ -79,8 +79,7 @@ class Driver(Learner):
 
     def state(self) -> State:
         self.write("rewind", 1)
-        count = 2 * sum(rows * columns for rows, columns in self.spec.state_shapes)
-        words = self.transport.read(self._address("state"), count)
+        words = self.transport.read(self._address("state"), self.spec.state_words)
         return State.from_words(self.spec, words.view(np.int32))
 
     def set_controls(self, controls: Controls) -> None:

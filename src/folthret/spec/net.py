@@ -137,6 +137,11 @@ class Spec:
             return tuple((layer.rows, self.carriers.period) for layer in self.layers)
         return tuple((layer.units, layer.rows) for layer in self.layers)
 
+    @property
+    def state_words(self) -> int:
+        """Weights and momenta, as the `state` register counts them."""
+        return 2 * sum(rows * columns for rows, columns in self.state_shapes)
+
     @cached_property
     def lanes(self) -> int:
         """The lanes that are built: `hardware.lanes`, less any that would not save a cycle."""

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 
 from folthret.host import Driver
 from folthret.spec.fixed import Array
-from folthret.spec.registers import REGISTERS
 from folthret.workflows.pacing import FIRST_STEPS
 
-_PROBE_WORDS = 512
 #: Shares of the time.
-_DIRECTED, _INFERENCE, _STATE = 0.25, 0.1, 0.75
+_DIRECTED, _INFERENCE = 0.25, 0.1
 #: `provoke` moves the whole state four times. Each of its rounds trains on and infers its samples.
 _DIRECTED_STATES, _DIRECTED_SAMPLES = 4, 8
 DIRECTED_ROUNDS = 4
@@ -28,21 +26,13 @@ class Budget:
 
     @classmethod
     def measured(cls, seconds: float, core: Driver, inputs: Array) -> "Budget":
-        words = 2 * sum(rows * columns for rows, columns in core.spec.state_shapes)
-        probed = min(words, _PROBE_WORDS)
-        core.write("rewind", 1)
         began = time.monotonic()
-        core.transport.read(REGISTERS["state"].address, probed)
+        core.state()
         between = time.monotonic()
         core.infer(inputs[:1])
         row = time.monotonic() - between
         core.clear_counters()
-        return cls(seconds, (between - began) * words / probed, row)
-
-    @property
-    def covers_state(self) -> bool:
-        """Whether there is time to compare the whole state even once."""
-        return self.state <= max(1, _STATE * self.seconds)
+        return cls(seconds, between - began, row)
 
     @property
     def directed_samples(self) -> int:
@@ -66,4 +56,4 @@ class Budget:
     def training(self, held_out_rows: int) -> float:
         """The time from the start of the job at which training should stop."""
         inference = min(self.inference, held_out_rows * self.row)
-        return self.seconds - inference - (self.state if self.covers_state else 0)
+        return self.seconds - inference - self.state

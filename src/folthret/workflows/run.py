@@ -12,7 +12,7 @@ from folthret.errors import FolthretError, VerificationError
 from folthret.files import Outputs, PathLike, numbered
 from folthret.host import Driver
 from folthret.sim import Scoreboard, default_simulator, provoke, simulate
-from folthret.spec import Learner, State
+from folthret.spec import Learner
 from folthret.spec.fixed import Array
 from folthret.workflows.backends import SIMULATORS, open_learner
 from folthret.workflows.budget import DIRECTED_ROUNDS, Budget
@@ -26,6 +26,7 @@ from folthret.workflows.verilog import export
 DEFAULT_FOLDER = Path("folthret-out")
 #: The share of words before which each stream pauses.
 _STALL = 0.1
+_UNDIRECTED = "There was no time for directed stimulus; give more --seconds, or use --on verilator."
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -38,8 +39,6 @@ class RunResult(TrainResult):
     directed_steps: int
     #: Held-out rows that the RTL inferred.
     inferred_rows: int
-    #: Whether the whole state was read back and compared, and not only the outputs.
-    state_compared: bool
     #: The steps that training would have taken at most, given time.
     planned_steps: int
     #: Whether training came to its end, and not to the time limit.
@@ -103,7 +102,9 @@ def run(
             fields = {"backend": backend, "steps": trainer.steps, "connections": spec.connections}
             raise RunMismatch(str(fault), fields | {"mismatches": 1, "files": files}) from fault
         return RunResult(
-            **figures(trainer, end, model, notes + _gaps(coverage)),
+            **figures(
+                trainer, end, model, notes + (() if coverage["directed_steps"] else (_UNDIRECTED,))
+            ),
             **coverage,
             backend=backend,
             cycles_per_sample=core.cycles_per_sample,
@@ -119,13 +120,6 @@ class _Limit(NamedTuple):
     binds_training: bool
 
 
-class _OutputsOnly(Scoreboard):
-    """For a state that would take longer to read than the whole job may."""
-
-    def state(self) -> State:
-        return self.model.state()
-
-
 def _verify(
     core: Driver,
     model: Learner,
@@ -136,8 +130,7 @@ def _verify(
 ) -> tuple[Checkpoint, dict[str, Any]]:
     """Directed stimulus, training and inference, all compared. Says how much there was of each."""
     budget = Budget.measured(limit.seconds, core, trainer.inputs)
-    whole = budget.covers_state or not limit.binds_training
-    bench = (Scoreboard if whole else _OutputsOnly)(core, model)
+    bench = Scoreboard(core, model)
     directed = 0
     if budget.directed_samples:
         directed = provoke(bench, core.spec.learning.seed, DIRECTED_ROUNDS, budget.directed_samples)
@@ -154,15 +147,7 @@ def _verify(
         "compared_steps": bench.compared_steps + directed,
         "directed_steps": directed,
         "inferred_rows": _infer_until(bench, held_out, time.monotonic() + budget.inference),
-        "state_compared": whole,
     }
-
-
-def _gaps(coverage: dict[str, Any]) -> tuple[str, ...]:
-    gaps = {"directed_steps": "directed stimulus", "state_compared": "comparing the stored weights"}
-    missing = " or ".join(what for key, what in gaps.items() if not coverage[key])
-    note = f"There was no time for {missing}; give more --seconds, or use --on verilator."
-    return (note,) if missing else ()
 
 
 def _simulator(wanted: str | None) -> tuple[str, tuple[str, ...]]:
