@@ -33,7 +33,7 @@ from folthret.spec.wiring import Assignment, assignments
 
 
 def element_name(spec: Spec, index: int, part: Assignment) -> str:
-    """As in `hidden1_4`, for unit 4 of the first hidden layer. A pool's parts change, so it counts."""
+    """As in `hidden1_4`, for unit 4 of the first hidden layer. A pool's are numbered."""
     if spec.hardware.elements:
         return f"element{index}"
     return f"{part.role.name.lower()}{part.layer}_{part.port}"

@@ -25,7 +25,7 @@ class Gaps:
 
 
 class Delays:
-    """The sample is on a `line` after so many cycles, and `heard` by the correlators after so many."""
+    """Cycles until the sample is on a `line`, and until the correlators have `heard` it."""
 
     def __init__(self, spec: Spec) -> None:
         period, pool = spec.carriers.period, spec.hardware.elements

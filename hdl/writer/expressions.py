@@ -39,10 +39,17 @@ def bare(text: str) -> str:
     return text[1:-1] if text.startswith("(") else text
 
 
+def _choices(mux: SwitchValue) -> tuple[Value, Value]:
+    """What a `Mux` gives if its test holds, and if not."""
+    if [patterns for patterns, _ in mux.cases] != [("0" * len(mux.test),), None]:
+        raise NotImplementedError(f"no Verilog for {mux!r}")
+    return mux.cases[1][1], mux.cases[0][1]
+
+
 def simplified(value: Value) -> Value:
     """Fold the choices and gates that a constant decides."""
     if isinstance(value, SwitchValue):
-        test, (_, otherwise), (_, then) = simplified(value.test), *value.cases
+        test, (then, otherwise) = simplified(value.test), _choices(value)
         if isinstance(test, Const):
             return simplified(then if test.value else otherwise)
     if isinstance(value, Operator) and value.shape() == Shape(1) and value.operator in "&|~":
@@ -57,7 +64,7 @@ def simplified(value: Value) -> Value:
 
 
 class Expressions:
-    """`name` gives a signal's identifier; `spill` declares a wire for a text and returns its name."""
+    """`name` gives a signal's identifier; `spill` declares a wire for a text and names it."""
 
     def __init__(self, name: Callable[[Signal], str], spill: Callable[[str, Shape], str]) -> None:
         self._name, self._spill = name, spill
@@ -84,7 +91,7 @@ class Expressions:
 
     def _operation(self, value: Value, operand: Callable[[Value], str]) -> str:
         if isinstance(value, SwitchValue):
-            (_, otherwise), (_, then) = value.cases
+            then, otherwise = _choices(value)
             return f"({self.condition(value.test)} ? {operand(then)} : {operand(otherwise)})"
         if len(value.operands) == 1:
             text = operand(value.operands[0])
@@ -196,7 +203,7 @@ def _takes_context(value: Value) -> bool:
 
 def _branches(value: Value) -> list[Value]:
     if isinstance(value, SwitchValue):
-        return [branch for _, branch in value.cases]
+        return list(_choices(value))
     return list(value.operands[: 1 if value.operator == "<<" else None])
 
 

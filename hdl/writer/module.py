@@ -237,7 +237,8 @@ class ModuleWriter:
         else:
             index = self._unique(f"{name}_index")
             yield f"integer {index};"
-            yield f"initial for ({index} = 0; {index} < {len(words)}; {index} = {index} + 1) {name}[{index}] = 0;"
+            yield f"initial for ({index} = 0; {index} < {len(words)}; {index} = {index} + 1)"
+            yield f"  {name}[{index}] = 0;"
 
         def cell(port: MemoryInstance._ReadPort) -> str:
             return f"{name}[{self._text.exact(port._addr).text if len(port._addr) else 0}]"

@@ -41,7 +41,8 @@ def test_no_output_is_x_after_one_cycle_of_reset(exported):
     outputs = ", ".join(f"core.{name}" for name, port in ports.items() if port.flow == Out)
     (folder / "bench.v").write_text(
         f"module bench; reg clk = 0, rst = 1; folthret_core core(.clk(clk), .rst(rst){tied});"
-        f' initial repeat (40) begin #1 clk = 1; #1 clk = 0; rst = 0; $display("%b", {{{outputs}}}); end endmodule'
+        f" initial repeat (40) begin #1 clk = 1; #1 clk = 0; rst = 0;"
+        f' $display("%b", {{{outputs}}}); end endmodule'
     )
     for standard in ("-g2005", "-g2012"):
         subprocess.run(["iverilog", standard, "core.v", "bench.v"], cwd=folder, check=True)

@@ -30,7 +30,8 @@ def test_the_lowest_bit_of_one_weight_fails_the_bench():
     with simulate(SPEC, state=flipped(SPEC, 0)) as core, pytest.raises(Mismatch) as caught:
         Scoreboard(core, model(SPEC)).state()
     assert str(caught.value) == (
-        f"mismatch at step 0, layer 2, unit 1: the weight of input 2 is {wrong} in the core and {wanted} in the model"
+        f"mismatch at step 0, layer 2, unit 1: the weight of input 2"
+        f" is {wrong} in the core and {wanted} in the model"
     )
 
 
