@@ -130,7 +130,7 @@ def _top(plan: Plan, platform: Any, own_mhz: float, clock_mhz: float) -> Module:
     m.submodules.board = Instance(
         design.top_name(plan.spec),
         i_clk=ClockSignal(),
-        i_rst=ResetSignal(),
+        i_rst=ResetSignal(allow_reset_less=True),
         i_rx=rx.i,
         o_tx=tx.o,
         o_busy=led.o,
