@@ -100,9 +100,7 @@ def parse_vary(texts: list[str]) -> dict[str, list[Any]]:
             raise FolthretError(f"--vary takes KEY=A,B,C, as in learning.eta=0.1,0.5, not {text!r}")
         if key in vary:
             raise FolthretError(f"--vary names {key} twice; give all its values at once")
-        listed = parse_value(f"[{values}]")
-        # Bare words are not TOML.
-        vary[key] = listed if isinstance(listed, list) else list(map(parse_value, _split(values)))
+        vary[key] = list(map(parse_value, _split(values)))
     return vary
 
 
@@ -114,10 +112,10 @@ def csv_text(rows: list[dict[str, Any]]) -> str:
 
 
 def _split(text: str) -> list[str]:
-    """At the commas that are outside brackets."""
+    """At the commas that are outside brackets and quotes."""
     parts: list[str] = []
     for piece in text.split(","):
-        if parts and parts[-1].count("[") > parts[-1].count("]"):
+        if parts and (parts[-1].count("[") > parts[-1].count("]") or parts[-1].count('"') % 2):
             parts[-1] += f",{piece}"
         else:
             parts.append(piece)
