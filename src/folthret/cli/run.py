@@ -27,13 +27,5 @@ def execute(args: Namespace) -> common.Reply:
             result = run(**options, seconds=args.seconds, waves=args.waves, progress=progress)
     except RunMismatch as mismatch:
         return common.Reply(mismatch.fields, "", failure=str(mismatch))
-    compared = (
-        f"{result.new_steps:,} training steps, {result.directed_steps:,} directed steps and"
-        f" {result.inferred_rows:,} held-out rows: {result.mismatches} mismatches"
-    )
-    covered = (
-        f"{result.new_steps / max(1, result.planned_steps):.1%} of the {result.planned_steps:,}"
-        " planned steps in the time; `folthret train` on the checkpoint does the rest"
-    )
-    rows = result_rows(result, compared=compared, covered=None if result.finished else covered)
+    rows = result_rows(result, **result.coverage())
     return common.Reply(result.to_json(), common.summary(rows), result.notes)

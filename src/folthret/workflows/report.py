@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from folthret.checkpoint import Checkpoint
 from folthret.reports.page import BitRow, Page
 from folthret.spec import Spec
-from folthret.workflows.result import curve_svg
+from folthret.workflows.result import TrainResult, curve_svg
 from folthret.workflows.trials import run_trial
 from folthret.workflows.usage import Usage, usage, usage_table
 from folthret.workflows.words import state_bits
@@ -28,12 +28,23 @@ def bit_rows(rows: Sequence[Usage]) -> list[BitRow]:
     ]
 
 
+def score_facts(result: TrainResult) -> dict[str, str]:
+    """The scores that a result has, a labelled line each."""
+    scores = {
+        "held-out accuracy": (result.test_accuracy, ".1%"),
+        "training accuracy": (result.train_accuracy, ".1%"),
+        "held-out RMSE": (result.test_rmse, ".4g"),
+        "training RMSE": (result.train_rmse, ".4g"),
+    }
+    return {label: format(x, form) for label, (x, form) in scores.items() if x is not None}
+
+
 def run_report(
     name: str,
     start: Checkpoint,
     end: Checkpoint,
     verdict: str,
-    facts: dict[str, str],
+    facts: dict[str, str] | None = None,
     notes: Sequence[str] = (),
     *,
     passed: bool = True,
@@ -43,5 +54,5 @@ def run_report(
     The model takes the same steps again for the survey, which directed stimulus would spoil.
     """
     again = run_trial(start, survey=True, steps=end.progress.steps - start.progress.steps)
-    bits, facts = bit_rows(usage(start.spec, [again])), net_facts(start.spec) | facts
+    bits, facts = bit_rows(usage(start.spec, [again])), net_facts(start.spec) | (facts or {})
     return Page(f"run {name}", passed, verdict, facts, curve_svg(end, name), bits, notes).html()

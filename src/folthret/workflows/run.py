@@ -17,6 +17,7 @@ from folthret.spec.fixed import Array
 from folthret.workflows.backends import SIMULATORS, open_learner
 from folthret.workflows.budget import DIRECTED_ROUNDS, Budget
 from folthret.workflows.pacing import OnProgress, Pace
+from folthret.workflows.report import run_report, score_facts
 from folthret.workflows.result import TrainResult, figures
 from folthret.workflows.source import Rows, Source, SourceLike, Target, open_source
 from folthret.workflows.train import Saver, nothing_left
@@ -44,6 +45,18 @@ class RunResult(TrainResult):
     #: Whether training came to its end, and not to the time limit.
     finished: bool
 
+    def coverage(self) -> dict[str, str]:
+        """What was compared and, if time ran out, how much of the training that is."""
+        compared = (
+            f"{self.new_steps:,} training steps, {self.directed_steps:,} directed steps and"
+            f" {self.inferred_rows:,} held-out rows: {self.mismatches} mismatches"
+        )
+        covered = (
+            f"{self.new_steps / max(1, self.planned_steps):.1%} of the {self.planned_steps:,}"
+            " planned steps in the time; `folthret train` on the checkpoint does the rest"
+        )
+        return {"compared": compared} | ({} if self.finished else {"covered": covered})
+
 
 class RunMismatch(VerificationError):
     """The RTL and the model differed. `fields` are what `--json` prints."""
@@ -67,7 +80,7 @@ def run(
     force: bool = False,
     progress: OnProgress | None = None,
 ) -> RunResult:
-    """Write the Verilog, a checkpoint and the learning curve, and show the core bit-exact.
+    """Write the Verilog, a checkpoint, the curve and a report, and show the core bit-exact.
 
     Training takes exactly `steps` steps or, without them, stops in time for the whole job to take
     about `seconds`. The other arguments are those of `train`. A difference raises `RunMismatch`.
@@ -87,7 +100,8 @@ def run(
     folder = _vacant(opened, trainer) if output is None else Path(output)
     outputs = Outputs(opened.inputs, force)
     saver = Saver(opened, start, folder / f"{opened.name}{SUFFIX}", force)
-    files = export(start, folder, outputs)
+    outputs.claim(report := folder / "report.html")
+    files = export(start, folder, outputs) | {"report": report}
     with (
         outputs.made(folder / "waves.vcd" if waves else None) as trace,
         open_learner("model", spec, start.state) as model,
@@ -99,9 +113,11 @@ def run(
             limit = _Limit(began, seconds, binds_training=steps is None)
             end, coverage = _verify(core, model, trainer, limit, saver, progress)
         except VerificationError as fault:
+            reached = trainer.checkpoint(model)
+            outputs.write(report, run_report(opened.name, start, reached, str(fault), passed=False))
             fields = {"backend": backend, "steps": trainer.steps, "connections": spec.connections}
             raise RunMismatch(str(fault), fields | {"mismatches": 1, "files": files}) from fault
-        return RunResult(
+        result = RunResult(
             **figures(
                 trainer, end, model, notes + (() if coverage["directed_steps"] else (_UNDIRECTED,))
             ),
@@ -112,6 +128,10 @@ def run(
             planned_steps=trainer.end - start.progress.steps,
             finished=trainer.is_done,
         )
+    verdict = f"the core, simulated on {backend}, gave the bits of the model at every step"
+    facts = result.coverage() | score_facts(result)
+    outputs.write(report, run_report(opened.name, start, end, verdict, facts, result.notes))
+    return result
 
 
 class _Limit(NamedTuple):
