@@ -128,7 +128,10 @@ class CheckResult:
             rows = "held-out" if any(o.test_score is not None for o in outcomes) else "training"
             shown = f"{score:.1%} accuracy" if self.measure == "accuracy" else f"RMSE {score:.4g}"
             parts = [f"{shown} on {rows} rows"]
-        parts += [f"{figures[n]} of {count} {n}" for n in ("converged", "failed") if figures[n]]
+        if any(each.converged_epoch for each in self.comparison.reference + self.comparison.tried):
+            parts.append(f"{figures['converged']} of {count} converged")
+        if figures["failed"]:
+            parts.append(f"{figures['failed']} of {count} could not train")
         return ", ".join(parts)
 
 
