@@ -2,7 +2,13 @@
 
 import numpy as np
 
-from folthret.spec import Spec, State
+from folthret.spec import Layer, Spec, State
+from folthret.spec.fixed import Array
+
+
+def band(spec: Spec, layer: Layer) -> Array:
+    """The exact carriers of a layer's units, one a row."""
+    return spec.carriers.waves[layer.first_unit :][: layer.units]
 
 
 def out_of_band(spec: Spec, state: State) -> tuple[float, ...]:
@@ -10,8 +16,7 @@ def out_of_band(spec: Spec, state: State) -> tuple[float, ...]:
     state.check_words(spec)
     shares = []
     for layer, words in zip(spec.layers, state.weights, strict=True):
-        waves = words.astype(np.float64)
-        band = spec.carriers.waves[layer.first_unit :][: layer.units]
-        stray = waves - waves @ band.T @ band
+        waves, carriers = words.astype(np.float64), band(spec, layer)
+        stray = waves - waves @ carriers.T @ carriers
         shares.append(float(np.sum(stray**2) / np.sum(waves**2)) if waves.any() else 0.0)
     return tuple(shares)
