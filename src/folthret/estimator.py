@@ -151,7 +151,7 @@ class FolthretClassifier(ClassifierMixin, _Estimator):
         return self._classify(x, labels, partial=False)
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
-        """Learn from each row once, in order. The first call needs `classes`, and sets the scaling."""
+        """Learn from each row in turn. The first call needs `classes`, and sets the scaling."""
         first = not self.__sklearn_is_fitted__()
         if first and classes is None:
             raise EstimatorError("classes must be passed on the first call to partial_fit")

@@ -1,26 +1,16 @@
 """Every form of a file gives the same arrays, or a message that names the cause."""
 
 import gzip
-import io
-import struct
 from pathlib import Path
 
 import numpy as np
 import pytest
+from support.forms import BODY, FORMS, IRIS, OTHERS, X, Y, idx, npz
 
 from folthret.data import BUNDLED, DataSettings, Table, load_dataset, make_dataset, read_table
 from folthret.errors import FolthretError
 
-IRIS = Path(BUNDLED["iris"].path).read_text()
-HEADER, BODY = IRIS.split("\n", 1)
-X = np.loadtxt(io.StringIO(BODY), delimiter=",", usecols=range(4))
-Y = np.repeat([0, 1, 2], 50)
-GERMAN = IRIS.replace(",", ";").replace(".", ",")
 FASHION = Path("/usr/share/datasets/fashion-mnist")
-
-
-def each_line(change, text=IRIS):
-    return "".join(change(line) + "\n" for line in text.splitlines())
 
 
 def bits(data):
@@ -28,41 +18,7 @@ def bits(data):
     return [(a.dtype, a.tobytes()) for a in (*arrays, data.encoding.offset, data.encoding.gain)]
 
 
-def npz(**arrays):
-    stream = io.BytesIO()
-    np.savez(stream, **arrays)
-    return stream.getvalue()
-
-
-def idx(array, code=0x08):
-    return struct.pack(f">HBB{array.ndim}I", 0, code, array.ndim, *array.shape) + array.tobytes()
-
-
-def fann(x, y):
-    lines = [" ".join(map(str, part)) for pair in zip(x, y, strict=True) for part in pair]
-    return f"{len(x)} {x.shape[1]} {y.shape[1]}\n" + "\n".join(lines)
-
-
 CLEAN = bits(load_dataset(BUNDLED["iris"], 3))
-FORMS = {
-    "tabs": IRIS.replace(",", "\t"),
-    "semicolons": IRIS.replace(",", ";"),
-    "decimal commas": GERMAN,
-    "quoted decimal commas": each_line(lambda s: '"' + s.replace(";", '","') + '"', GERMAN),
-    "byte-order mark and CRLF": "\ufeff" + IRIS.replace("\n", "\r\n"),
-    "CR": IRIS.replace("\n", "\r"),
-    "spaces before quotes": each_line(lambda s: '"' + s.replace(",", '", "') + '"'),
-    "blank rows": "\n" + each_line(lambda s: s + "\n\n,,,,\n  "),
-    "title": "Iris, by Fisher\n\n" + IRIS,
-    "padded title": "Iris;;;;\nYear;1936;;;\n;;;;\n" + GERMAN,
-    "stray case and spaces": HEADER.upper().replace(",", " , ") + "\n" + BODY,
-    "trailing delimiters": each_line(lambda s: s + ",,"),
-    "trailing delimiters below the header": HEADER + "\n" + each_line(lambda s: s + ",", BODY),
-    "NA rows": IRIS + "NA,1,1,1,setosa\n1,?,1,-,setosa\n1,1,1,1,\n",
-    "index column": "," + HEADER + "".join(f"\n{i},{s}" for i, s in enumerate(BODY.split())),
-    "totals": IRIS + "876.5,458.6,563.7,179.9,Total\n",
-    "other spellings": IRIS.replace("setosa", "Setosa.", 1),
-}
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -70,18 +26,6 @@ def test_text_forms_agree(write, form):
     data = load_dataset(DataSettings(write(FORMS[form]), "species"), 3)
     assert bits(data) == CLEAN
     assert data.encoding.labels == ("setosa", "versicolor", "virginica")
-
-
-OTHERS = {
-    "headerless.csv": (BODY, 5),
-    "headerless titled.csv": ("Iris\n" + GERMAN.split("\n", 1)[1], -1),
-    "iris.csv.gz": (gzip.compress(IRIS.encode()), "species"),
-    "iris.npz": (npz(X=X, y=Y), None),
-    "one-hot.npz": (npz(x=np.asfortranarray(X), y=np.eye(3)[Y]), None),
-    "classes.data": (fann(X, Y[:, None]), None),
-    "one-hot.data": (fann(X, np.eye(3)[Y]), None),
-    "bipolar.train": (fann(X, 2 * np.eye(3)[Y] - 1), None),
-}
 
 
 @pytest.mark.parametrize("name", OTHERS)
@@ -114,6 +58,9 @@ def test_fashion_mnist_stays_bytes():
         ("x;y\n1,234;a\n2;b\n", {"decimal": ","}, [1.234, 2]),
         ("x;y\n1.234;a\n2;b\n", {"decimal": ","}, [1234, 2]),
         ("x;y\n1,234;a\n0,125;b\n", {}, [1.234, 0.125]),
+        ("x;w;y\n5,370;47,5;a\n1,250;3;b\n", {}, [5.37, 1.25]),
+        ("x;y\n5,371;a\n47,5;b\n2;a\n", {}, [5.371, 47.5, 2]),
+        ("x;w;y\n5.370;47,5;a\n950;3;b\n", {}, [5370, 950]),
         ("x,y\n1.234,a\n2,b\n", {}, [1.234, 2]),
         ('x,y\n1,5" pipe\n2,6" pipe\n', {}, [1, 2]),
         ("x   y\n 1  a\n 2  b\n", {"delimiter": " "}, [1, 2]),
@@ -138,6 +85,10 @@ def test_numbers(load, text, settings, expected):
         ("x,y\n1,a\n-inf,b\n", "line 3, column 'x': '-inf' is infinite"),
         ("x;y\n1,234;a\n2;b\n", "line 2, column 'x': '1,234' may have.*data.decimal"),
         ("x;y\n1.234;a\n2;b\n", "data.decimal"),
+        ("x;y\n47,5;a\n5,370;b\n", "line 3, column 'x': '5,370' may have"),
+        ("w;x;y\n47,5;950;a\n1;5,371;b\n", "line 3, column 'x': '5,371' may have"),
+        ("w;x;y\n47,5;1.234;a\n1;2.345;b\n", "line 2, column 'x': '1.234' may have"),
+        ("w;x;y\n47.5;950;a\n1;5.370;b\n", "line 3, column 'x': '5.370' may have"),
         ("x,X ,y\n1,2,a\n", "columns 1 and 2 are both named 'x'"),
         ("w,x,y\n1,2,a\n1,b\n1,2,b\n", "line 3 has 2 field.* table has 3"),
         ("w,x,y\n1,2,a\n1,2,3,b\n1,2,b\n", "line 3 has 4 field"),

@@ -33,7 +33,8 @@ def execute(args: Namespace) -> common.Reply:
     measure = "a prediction" if agreement is None else "a probability"
     same = "" if agreement is None else f"; {agreement:.1%} of labels are the same"
     text = {
-        "net": f"{spec} ({', '.join(fields['activations'])}), {spec.connections:,} weights and biases",
+        "net": f"{spec}, {spec.connections:,} weights and biases",
+        "units": ", ".join(fields["activations"]),
         "signals": spec.formats.signal,
         "weights": spec.formats.weight,
         "compared": f"with the original on {found.rows:,} {rows}",

@@ -118,8 +118,13 @@ class Dense:
         return dense.scaled(1 / encoding.target_gain, encoding.target_offset)
 
     @property
+    def first(self) -> Affine:
+        """The map that takes the inputs."""
+        return self.stages[0].sums if self.stages else self.tail
+
+    @property
     def inputs(self) -> int:
-        return int((self.stages[0].sums if self.stages else self.tail).matrix.shape[-1])
+        return int(self.first.matrix.shape[-1])
 
     @property
     def outputs(self) -> int:

@@ -68,8 +68,8 @@ def input_columns(
         way_out = "Name those that it does not take in data.ignore"
         way_out += "" if targets else ", and the column to predict with --target"
         raise FolthretError(
-            f"the net takes {net.inputs} inputs, but {table.source} has {len(free)} columns for them."
-            f" {way_out if len(free) > net.inputs else 'Give it a column for each input'}"
+            f"the net takes {net.inputs} inputs, but {table.source} has {len(free)} columns for"
+            f" them. {way_out if len(free) > net.inputs else 'Give it a column for each input'}"
         )
     for index in places:
         table.require_numbers(table.columns[index], ": an imported net takes numbers only")

@@ -7,28 +7,34 @@ import numpy as np
 from folthret.data import Encoding
 from folthret.data.dataset import fitted
 from folthret.exchange.dense import Affine, Dense, Stage, sigmoid
-from folthret.spec.fixed import Array
+from folthret.spec.fixed import Array, ceil_log2
 
-#: The largest sum of a ReLU unit on the sample rows.
-_RELU_PEAK = 2.0
+#: The largest sum of a ReLU unit on the sample rows: on its way to logits, or to regression outputs
+#: of ±0.4. On probes it is less, so that the units have as much room to grow as the inputs have.
+_LOGIT_PEAK, _VALUE_PEAK, _PROBE_PEAK = 6.0, 2.0, 0.5
 #: Probes have this standard deviation as signals, about that of fitted inputs.
-_PROBE_SPREAD = 0.25
+PROBE_SPREAD = 0.25
 _PROBES = 1000
 _RIDGE = 1e-3
 
 
 def assumed_inputs(net: Dense, scaler: Affine | None) -> Affine:
-    """From features to signals, with no rows to go by. Scaled features are taken to be standard."""
+    """From features to signals, with no rows to go by.
+
+    Features are taken to be standard after any scaler, unless the first weights are so small that
+    only larger ones could move a unit.
+    """
     standard = Affine.identity(net.inputs)
     if scaler is not None:
         used = scaler.matrix != 0
         standard = Affine(np.where(used, scaler.matrix, 1), np.where(used, scaler.shift, 0))
-    return standard.scaled(_PROBE_SPREAD)
+    pull = np.linalg.norm(net.first.full / standard.matrix, axis=1).max() if net.stages else 1
+    return standard.scaled(PROBE_SPREAD * 2.0 ** min(0, ceil_log2(pull)))
 
 
 def probes(encoding: Encoding) -> Array:
     """Random features, spread as the encoding expects them to be."""
-    signals = np.random.default_rng(0).normal(0, _PROBE_SPREAD, (_PROBES, len(encoding.offset)))
+    signals = np.random.default_rng(0).normal(0, PROBE_SPREAD, (_PROBES, len(encoding.offset)))
     return signals / np.where(encoding.gain, encoding.gain, 1) + encoding.offset
 
 
@@ -36,7 +42,7 @@ def fitted_inputs(net: Dense, encoding: Encoding, features: Array) -> Encoding:
     """The encoding, with its inputs scaled as for a net that is trained here."""
     scaled = fitted(encoding, features, np.zeros((1, net.outputs)))
     # A column that is constant here must not widen the format of all the weights.
-    pull = np.abs((net.stages[0].sums if net.stages else net.tail).full).max(axis=0)
+    pull = np.abs(net.first.full).max(axis=0)
     varies = features.max(axis=0) > features.min(axis=0)
     most = (pull / scaled.gain)[varies].max(initial=0) or 1.0
     gain = np.where(varies, scaled.gain, np.maximum(scaled.gain, pull / most))
@@ -44,7 +50,7 @@ def fitted_inputs(net: Dense, encoding: Encoding, features: Array) -> Encoding:
 
 
 def native(
-    net: Dense, encoding: Encoding, features: Array, targets: Array | None
+    net: Dense, encoding: Encoding, features: Array, targets: Array | None, probing: bool
 ) -> tuple[list[Stage], Encoding]:
     """Layers from scaled inputs to centred outputs, and the encoding with its targets scaled.
 
@@ -53,8 +59,10 @@ def native(
     """
     signals = encoding.scale(features)
     net = net.after(Affine(1 / encoding.gain, encoding.offset))
-    activation = "Identity"
+    activation, centre = "Identity", False
+    peak = _PROBE_PEAK if probing else _VALUE_PEAK if encoding.labels is None else _LOGIT_PEAK
     if encoding.labels is not None:
+        centre = net.outputs > 1 and not gives_sigmoids(net)
         net = net.logits() if gives_sigmoids(net) else net
     elif net.ends_in_sigmoid:
         outer, net, activation = net.from_sigmoids(), net.logits(), "Sigmoid"
@@ -69,14 +77,12 @@ def native(
 
     stages, restore = [], Affine.identity(net.inputs)
     for stage in net.stages:
-        hidden, restore = _hidden(restore.then(stage.sums), stage.activation, signals)
+        hidden, restore = _hidden(restore.then(stage.sums), stage.activation, signals, peak)
         stages.append(hidden)
         signals = signals_of(hidden, signals)
     last = restore.then(net.tail)
     last = Affine(last.full, last.shift)
-    if encoding.labels is not None and net.outputs > 1:
-        last = _centred(last, signals)
-    return [*stages, Stage(last, activation)], encoding
+    return [*stages, Stage(_centred(last, signals) if centre else last, activation)], encoding
 
 
 def signals_of(stage: Stage, signals: Array) -> Array:
@@ -89,7 +95,7 @@ def gives_sigmoids(net: Dense) -> bool:
     return net.ends_in_sigmoid and net.tail.is_identity
 
 
-def _hidden(sums: Affine, activation: str, signals: Array) -> tuple[Stage, Affine]:
+def _hidden(sums: Affine, activation: str, signals: Array, peak: float) -> tuple[Stage, Affine]:
     """A native layer, and the map from its outputs to those of the layer that it stands for."""
     sums, same = Affine(sums.full, sums.shift), Affine.identity(len(sums.shift))
     if activation == "Sigmoid":
@@ -98,8 +104,8 @@ def _hidden(sums: Affine, activation: str, signals: Array) -> tuple[Stage, Affin
         return Stage(sums.scaled(2), "Sigmoid"), same.scaled(2)
     # relu(u) = c relu(u/c) for any c > 0. Negative sums count, or a unit that is nearly dead would
     # get huge weights, and so does the reach of the weights, as the rows may be few.
-    reach = _PROBE_SPREAD * np.linalg.norm(sums.matrix * _live(signals), axis=1)
-    size = np.maximum(np.abs(sums(signals)).max(axis=0), reach) / _RELU_PEAK
+    reach = PROBE_SPREAD * np.linalg.norm(sums.matrix * _live(signals), axis=1)
+    size = np.maximum(np.abs(sums(signals)).max(axis=0), reach) / peak
     size = np.where(size > 0, size, 1)
     return Stage(sums.scaled(1 / size), "Relu"), same.scaled(size)
 

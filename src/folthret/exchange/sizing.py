@@ -69,7 +69,9 @@ class Sizing:
             formats={"signal_bits": bits},
             hardware=hardware,
         )
-        return spec.changed(formats=self._pins(spec, error_peak))
+        spec = spec.changed(formats=self._pins(spec, error_peak))
+        # Derived for a new net, whose δ is small. After drift, errors are as large as they come.
+        return spec.changed(formats={"momentum_bits": min(32, spec.formats.momentum.bits + 3)})
 
     def _pins(self, spec: Spec, error_peak: float) -> dict[str, int]:
         formats = spec.formats
@@ -98,7 +100,8 @@ class Sizing:
         """A rate that suits the net, and the largest error that a unit error sends back.
 
         An update moves an output by η times the squared norm of its gradient, which is
-        Σ |δ|² (|x|² + 1) over the layers. A sigmoid on a logit passes on a quarter at most.
+        Σ |δ|² (|x|² + 1) over the layers. A sigmoid on a logit passes on a quarter at most,
+        and far less for a net that is mostly right.
         """
         rows, outputs = self.signals[-1].shape
         error = np.eye(outputs)[np.arange(rows) % outputs]
@@ -110,7 +113,9 @@ class Sizing:
             gain += (delta**2).sum(axis=1) * ((x**2).sum(axis=1) + 1)
             error = delta @ stage.sums.matrix if n else error
         # In regression all outputs pull at once, and they share the hidden layers.
-        steepness = float(np.quantile(gain, 0.9)) * (0.25 if self.classify else math.sqrt(outputs))
+        steepness = float(np.quantile(gain, 0.9)) * (
+            1 / 16 if self.classify else math.sqrt(outputs)
+        )
         return 2.0 ** round(math.log2(_CORRECTION / max(steepness, _CORRECTION))), peak
 
 

@@ -69,16 +69,17 @@ def thinned(features: Array) -> Array:
 def calibrated(
     net: Dense, encoding: Encoding, rows: Dataset | Array | None, config: Config
 ) -> Checkpoint:
-    """The net as real weights. Without `rows`, the encoding's scaling says what inputs to expect."""
+    """The net as real weights. Without `rows`, the encoding says what inputs to expect."""
     dataset = rows if isinstance(rows, Dataset) else None
     features = rows.train_x if isinstance(rows, Dataset) else rows
     if features is not None:
         encoding = scaling.fitted_inputs(net, encoding, features)
     sample = scaling.probes(encoding) if features is None else features[thinned(features)]
-    stages, encoding = scaling.native(net, encoding, sample, dataset and dataset.train_y)
     classify, assumed = encoding.labels is not None, features is None
+    targets = dataset.train_y if dataset else None
+    stages, encoding = scaling.native(net, encoding, sample, targets, assumed)
     sizing = Sizing.measure(stages, encoding.scale(sample), classify, assumed)
-    dataset = dataset and replace(dataset, encoding=encoding)
+    dataset = replace(dataset, encoding=encoding) if dataset else None
 
     # Formats and rates that the user chose are not for later rows to replace.
     chosen = config["formats"] or config["learning"].keys() - _KEPT

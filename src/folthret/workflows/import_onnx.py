@@ -82,7 +82,7 @@ def import_onnx(
     form = DataSettings(**config.pop("data"))
     if config["network"]:
         raise FolthretError(
-            "the model fixes the [network] settings; `folthret rescale` changes the scale afterwards"
+            "the model fixes the [network] settings; `folthret rescale` changes the scale later"
         )
     if data is None and target is not None:
         raise FolthretError("--target names a column of sample rows; give them with --data")
@@ -94,7 +94,8 @@ def import_onnx(
     if output is not None:
         outputs.claim(Path(output))
 
-    result = None if labels or form.task != "auto" else _restored(original, source, config)
+    as_exported = labels is None and form.task == "auto"
+    result = _restored(original, source, config) if as_exported else None
     result = result or _converted(original, source, labels, form, config)
     if not result.fidelity.is_faithful:
         raise FolthretError(
@@ -122,10 +123,10 @@ def _converted(
         signals = scaling.assumed_inputs(net, original.result.scaler)
         plain = meaning.unscaled(net, labels)
         encoding = replace(plain, offset=signals.inverse().shift, gain=signals.matrix)
-        notes = (_assumed_note(original),)
+        notes = (_assumed_note(encoding),)
     elif _has_target(source):
         form, seed = source.data_settings, Learning.from_dict(config["learning"]).seed
-        rows = meaning.labelled_rows(net, labels, bool(given), source.tables(), form, seed)
+        rows = meaning.labelled_rows(net, labels, given is not None, source.tables(), form, seed)
         encoding, notes = rows.encoding, rows.notes
     else:
         table = source.tables()[0]
@@ -144,9 +145,9 @@ def _converted(
 def _labels(original: "Original", given: Sequence[object] | None, task: str) -> meaning.Labels:
     """The classes, as far as the user and the model name them. None if there may be none."""
     net, head = original.net, original.result.head
-    if task == "regress" and (head or given):
+    if task == "regress" and (head or given is not None):
         raise FolthretError('data.task is "regress", but this net ends in a choice of class')
-    if given:
+    if given is not None:
         return meaning.checked_labels(net, given)
     numbered = meaning.numbered_labels(net) if head or task == "classify" else None
     return original.result.labels or numbered
@@ -201,10 +202,10 @@ def _compared(
     return Imported(net, compare(original, net, rows[thinned(rows)]), "data", notes)
 
 
-def _assumed_note(original: "Original") -> str:
-    scaler = original.result.scaler
-    after = "" if scaler is None or scaler.is_identity else " after the model's own scaling"
+def _assumed_note(encoding: Encoding) -> str:
+    reach = (ASSUMED_SPAN / np.abs(encoding.gain) - np.abs(encoding.offset)).min()
+    within = f", for inputs within ±{reach:.4g} at least" if reach > 0 else ""
     return (
-        f"Without sample rows, the formats are wide enough for inputs within ±{4 * ASSUMED_SPAN:,.0f}"
-        f"{after}. Give --data for a smaller core, and rates that suit the rows."
+        f"Without sample rows the formats are wide{within}. Give --data for formats that suit"
+        " the rows, and a smaller core."
     )

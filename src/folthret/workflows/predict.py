@@ -96,10 +96,17 @@ def predict(
     signals = Signals.of(net)
     inputs, clipped = signals.inputs(features if usable.all() else features[usable])
     with open_learner(backend, net.spec, net.state, port) as learner:
+        learner.clear_counters()
         answers = signals.answers(_inferred(learner, inputs, progress))
+        saturations = learner.counters().saturations
     values = iter(_readable(net.encoding, answers))
     predictions = [next(values) if problem is None else None for problem in problems]
     notes += table.notes + _problem_notes(problems) + clipping_notes(clipped)
+    if saturations:
+        notes += (
+            f"{saturations:,} value(s) inside the net were clipped to their format, which can"
+            " change a prediction; --on float clips nothing.",
+        )
     result = Predictions(backend, net.encoding, predictions, problems, clipped, notes)
     if output is None:
         return result
