@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from folthret.spec.fixed import ceil_log2
+from folthret.spec.settings import Network
 
 
 def network_defaults(inputs: int, outputs: int, regression: bool) -> dict[str, Any]:
@@ -11,9 +12,13 @@ def network_defaults(inputs: int, outputs: int, regression: bool) -> dict[str, A
     return {"hidden": [width], "output": "linear" if regression else "bipolar"}
 
 
-def learning_defaults(inputs: int, rows: int) -> dict[str, Any]:
+def learning_defaults(inputs: int, rows: int, net: Network, loss: object) -> dict[str, Any]:
+    # One update moves a unit's sum in proportion to its inputs, so wide nets take smaller steps.
+    eta = 2.0 ** -min(6, max(2, ceil_log2(inputs / 2)))
+    # These have a slope of 1 where a sigmoid has 1/4 at most.
+    steep = loss == "cross_entropy" or {"linear", "relu"} & {net.output, *net.activation}
     return {
-        "eta": 0.25,
+        "eta": eta / 4 if steep else eta,
         "init_width": min(1.0, 2.0 ** -ceil_log2(math.sqrt(inputs) / 4)),
         "epochs": min(200, max(5, 100_000 // rows)),
     }

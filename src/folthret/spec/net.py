@@ -76,7 +76,9 @@ class Spec:
             inputs,
             outputs,
             net,
-            Learning.from_dict({**learning_defaults(inputs, rows), **learning}),
+            Learning.from_dict(
+                {**learning_defaults(inputs, rows, net, learning.get("loss")), **learning}
+            ),
             FormatSettings.from_dict(formats),
             Hardware.from_dict(hardware),
         )
