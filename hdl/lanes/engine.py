@@ -137,12 +137,13 @@ class LaneEngine(wiring.Component):
         op, array, samples, step = self._op, self._array, self._samples, self._step
         is_bias = taps(m, "is_bias", op.last_row, OPERAND)
         read = OPERAND - 2
-        x = Mux(layer[read + 1] == 0, samples.input_word, hidden.data)
+        # A block RAM is slow to answer, so an input is read a cycle early and goes to a register.
+        x = Mux(layer[read + 1] == 0, register(m, "input_word", samples.input_word), hidden.data)
         x = register(m, "x", Mux(is_bias[read + 1], self._spec.drive_word, x)[: len(array.x)])
         m.d.comb += [
             # The bank changes a cycle before the sample's first operation.
-            samples.input_bank.eq(delayed(m, "bank", samples.started_bank, read + 1)),
-            samples.input_port.eq(row[read]),
+            samples.input_bank.eq(delayed(m, "bank", samples.started_bank, read)),
+            samples.input_port.eq(row[read - 1]),
             hidden.addr.eq(hidden_row[read]),
             array.x.eq(x),
         ]
