@@ -1,7 +1,7 @@
 """FPGA families: what their multipliers and RAMs hold, and what their tools need."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from amaranth import Elaboratable, Value
 
@@ -25,6 +25,8 @@ class Family:
     lut_ram: Ram | None
     #: Logic cells for each of an ECP5, as measured on the same designs.
     logic_factor: float
+    #: The share of its logic cells beyond which placing a core fails or hardly ends.
+    fill: float
     #: The Yosys command and its options.
     synth: str
     synth_options: str
@@ -35,6 +37,14 @@ class Family:
     #: Takes the board's clock, its MHz and the MHz wanted, and drives the `sync` domain.
     pll: Callable[[Value, float, float], Elaboratable] | None = None
 
+    def sparing_logic(self) -> "Family":
+        """The same, but spending block RAM and some speed to save logic cells."""
+        if not self.lut_ram:
+            return self
+        return replace(
+            self, lut_ram=None, synth_options=f"{self.synth_options} -nolutram -nowidelut"
+        )
+
 
 _NARROW = ((16384, 1, 1), (8192, 2, 2), (4096, 4, 4))
 _RAM_18K = Ram((*_NARROW, (2048, 9, 9), (1024, 18, 9), (512, 36, 9)), 128)
@@ -44,7 +54,8 @@ ICE40 = Family(
     multiplier_bits=(16, 16),
     block_ram=Ram(((2048, 2, 2), (1024, 4, 4), (512, 8, 8), (256, 16, 1)), 64),
     lut_ram=None,
-    logic_factor=1.2,
+    logic_factor=1.35,
+    fill=0.95,
     synth="synth_ice40",
     synth_options="-dsp",
     suffix=".bin",
@@ -54,6 +65,7 @@ ECP5 = Family(
     block_ram=_RAM_18K,
     lut_ram=_RAM_16X4,
     logic_factor=1.0,
+    fill=0.9,
     synth="synth_ecp5",
     synth_options="",
     suffix=".bit",
@@ -65,6 +77,8 @@ GOWIN = Family(
     block_ram=_RAM_18K,
     lut_ram=_RAM_16X4,
     logic_factor=1.1,
+    # A quarter of the cells have no flip-flop, and a core has about as many as it has LUTs.
+    fill=0.7,
     synth="synth_gowin",
     synth_options="-nowidelut",
     suffix=".fs",
@@ -74,6 +88,7 @@ XILINX_7 = Family(
     block_ram=_RAM_18K,
     lut_ram=Ram(((32, 6, 6), (64, 3, 3)), 8),
     logic_factor=0.8,
+    fill=0.9,
     synth="synth_xilinx",
     synth_options="-flatten",
     suffix=None,

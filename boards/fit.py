@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from folthret.boards.board import Board
 from folthret.boards.design import MOST_BANKS, JobMemory
@@ -19,7 +19,6 @@ _BANK_CELLS = (1024, 2048, 4096, 8192)
 _BANK_LUTS = 25
 #: Enough for the link to work in long runs, where the training set does not fit anyway.
 _STREAMING_CELLS = 8192
-_NAMES = ("logic cells", "DSPs", "block RAMs")
 
 
 @dataclass(frozen=True)
@@ -38,12 +37,15 @@ class Plan:
 
     @property
     def shortages(self) -> list[str]:
-        room = self.board.luts, self.board.dsps, self.board.brams
-        return [
-            f"{'about ' * (name == _NAMES[0])}{used:,} {name} of {there:,}"
-            for name, used, there in zip(_NAMES, self.estimate, room, strict=True)
-            if used > there
-        ]
+        """What the board has too little of."""
+        board, (luts, dsps, brams) = self.board, self.estimate
+        usable = int(board.luts * board.family.fill)
+        needs = {
+            f"about {luts:,} logic cells of the {usable:,} that can be routed": luts > usable,
+            f"{dsps:,} DSPs of {board.dsps}": dsps > board.dsps,
+            f"{brams:,} block RAMs of {board.brams}": brams > board.brams,
+        }
+        return [need for need, is_short in needs.items() if is_short]
 
 
 def fit(spec: Spec, board: Board, rows: int = 0, *, choose_lanes: bool = False) -> Plan:
@@ -51,7 +53,7 @@ def fit(spec: Spec, board: Board, rows: int = 0, *, choose_lanes: bool = False) 
 
     With `choose_lanes`, `hardware.lanes` gives way to the most lanes that fit.
     """
-    plan = _widest(spec, board, rows) if choose_lanes else _plan(spec, board, rows)
+    plan = _widest(spec, board, rows) if choose_lanes or spec.is_folthret else _plan(spec, board, rows)
     if plan.shortages:
         raise FolthretError(
             f"the net {spec} does not fit {board.name}: {describe(plan.spec)} would take"
@@ -95,7 +97,11 @@ def _banks(cells: int) -> JobMemory:
 def _widest(spec: Spec, board: Board, rows: int = 0) -> Plan:
     """The plan with the most lanes that fits, or else that with one."""
     if spec.is_folthret:
-        return _plan(spec, board, rows)
+        # It has many small memories and runs short of logic long before block RAM.
+        spare = _plan(spec, replace(board, family=board.family.sparing_logic()), rows)
+        plain = _plan(spec, board, rows)
+        is_worse = spare.shortages or spare.replay_rows < min(rows, plain.replay_rows)
+        return plain if is_worse and not plain.shortages else spare
     lanes = min(MOST_CHOSEN_LANES, board.dsps)
     while True:
         lanes = spec.changed(hardware={"lanes": lanes}).lanes

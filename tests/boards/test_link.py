@@ -94,6 +94,17 @@ def test_a_set_is_uploaded_once(board):
         assert link.sent_bytes - before < 2 * 100 * 7 / 2
 
 
+def test_replay_keeps_the_core_at_its_full_rate(board):
+    samples = random_samples(board.spec, 150)
+    with sim.simulate(board.spec, "amaranth") as core:
+        core.train(*(rows[:8] for rows in samples))
+    with attached(board) as driver:
+        driver.epochs(*samples, 1, 0)
+        before = board.busy_cycles
+        driver.epochs(*samples, 4, 0)
+    assert (board.busy_cycles - before) / 600 == pytest.approx(core.cycles_per_sample, rel=0.03)
+
+
 def test_a_set_too_large_for_the_memory_streams(board):
     samples, model = random_samples(board.spec, board.replay_rows + 1), model_of(board.spec)
     with attached(board) as driver:
@@ -153,6 +164,15 @@ def test_a_new_host_takes_over_from_one_that_died_in_a_job(board):
 def test_a_core_for_another_net_is_refused(board, here):
     message = refusal("train", "xor", "--on", "board", "--port", board.port)
     assert "the core was built for another net" in message
+
+
+@pytest.mark.slow
+def test_a_board_that_is_reset_in_a_run_is_noticed(board):
+    with VirtualBoard(board.spec, None, board.memory) as fresh, attached(board) as driver:
+        driver.transport.link._port.port = fresh.port
+        with pytest.raises(FolthretError, match="was reset or programmed during the run"):
+            driver.counters()
+        assert fresh.busy_cycles == 0
 
 
 def test_a_silent_board_times_out(board):
