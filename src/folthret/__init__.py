@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from folthret.workflows.reproduce import reproduce as reproduce
     from folthret.workflows.rescale import rescale as rescale
     from folthret.workflows.run import run as run
+    from folthret.workflows.spectrum import spectrum as spectrum
     from folthret.workflows.sweep import sweep as sweep
     from folthret.workflows.train import train as train
     from folthret.workflows.verilog import verilog as verilog
@@ -42,6 +43,7 @@ _API = {
     "reproduce": "workflows.reproduce",
     "rescale": "workflows.rescale",
     "run": "workflows.run",
+    "spectrum": "workflows.spectrum",
     "sweep": "workflows.sweep",
     "train": "workflows.train",
     "verilog": "workflows.verilog",

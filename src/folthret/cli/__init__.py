@@ -19,6 +19,7 @@ COMMANDS = {
     "train": "train a net, or resume from a checkpoint",
     "predict": "predict a row for each row of a data file",
     "verilog": "write the core and what goes with it",
+    "spectrum": "draw what crosses the two lines of a Folthret, from RTL",
     "check": "see whether a net still learns in fixed point, or find its smallest formats",
     "rescale": "write an equivalent net for another k, polarity, gain, offset or input map",
     "sweep": "train over many settings and seeds, to a table and a plot",

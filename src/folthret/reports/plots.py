@@ -1,4 +1,4 @@
-"""Plots with several lines. Matplotlib is slow to import, so that waits until one is drawn."""
+"""Plots with several lines."""
 
 import io
 from collections.abc import Mapping, Sequence
@@ -8,18 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from folthret.reports.canvas import canvas, png
 from folthret.spec.fixed import Array
 
-#: Text is the user's, so `$` is no formula; a fixed salt makes the same plot the same bytes.
-_STYLE: Any = {
-    "text.parse_math": False,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "folthret",
-    "axes.grid": True,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "grid.color": "#e4e4e4",
-}
 _MOST_LABELS = 24
 _MOST_POINTS = 300
 #: Values that span more than this ratio go on a logarithmic axis.
@@ -40,15 +31,11 @@ def panels_png(
     title: str, x_label: str, x: Sequence[Any], lines: Sequence[str], panels: Sequence[Panel]
 ) -> bytes:
     """Panels side by side. Point n is at `x[n]`, a number or a word, on the line `lines[n]`."""
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
-
     numeric = not isinstance(x[0], str)
     points: dict[str, list[int]] = {line: [] for line in lines}
     for n in sorted(range(len(x)), key=x.__getitem__) if numeric else range(len(x)):
         points[lines[n]].append(n)
-    with rc_context(_STYLE):
-        figure = Figure((max(6, 4.6 * len(panels)), 4.2), layout="constrained")
+    with canvas(max(6, 4.6 * len(panels)), 4.2) as figure:
         row = figure.subplots(1, len(panels), sharex=True, squeeze=False)[0]
         for axes, panel in zip(row, panels, strict=True):
             values = np.array(panel.values, float)
@@ -65,18 +52,12 @@ def panels_png(
             columns = max(1, 55 * len(panels) // (10 + max(map(len, points))))
             handles = row[0].get_legend_handles_labels()
             figure.legend(*handles, loc="outside lower center", ncols=columns, frameon=False)
-        image = io.BytesIO()
-        figure.savefig(image, format="png", dpi=110, metadata={"Software": None})
-    return image.getvalue()
+        return png(figure)
 
 
 def curves_svg(groups: Mapping[str, Sequence[Array]]) -> str:
     """An `<svg>` element with the error of each epoch: a line for each run, a colour a group."""
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
-
-    with rc_context(_STYLE):
-        figure = Figure((5, 3.3), layout="constrained")
+    with canvas(5, 3.3) as figure:
         axes: Any = figure.subplots()
         styles = cycle([("#d97706", "--"), ("#1f6fb4", "-"), ("#555555", ":")])
         for (label, histories), (colour, dash) in zip(groups.items(), styles, strict=False):
