@@ -185,7 +185,7 @@ def checked(trials: Trials, settings: Settings) -> CheckResult:
     judged = not any(fault.cause in ("scaling", "learning") for fault in faults)
     comparison = trials.settled(settings) if judged else trials.paired(settings)
     notes = whole.dataset.notes
-    if not (faults or comparison.is_within()):
+    if not (faults or comparison.is_within):
         notes += (
             "The seeds differ so much that this loss may be chance; more --seeds would tell.",
         )

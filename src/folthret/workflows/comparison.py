@@ -67,14 +67,23 @@ class Comparison:
         pairs = zip(self.reference, self.tried, strict=True)
         return Gap.of([bool(a.converged_epoch) - bool(b.converged_epoch) for a, b in pairs])
 
-    def is_within(self, share: float = 1) -> bool:
-        """Whether the means keep within this share of the tolerances."""
-        return all(gap.mean <= share * limit for gap, limit in self._limits)
+    @property
+    def is_within(self) -> bool:
+        """Whether the means keep within the tolerances."""
+        return all(gap.mean <= limit for gap, limit in self._limits)
+
+    def spends_at_most(self, share: float, start: "Comparison") -> bool:
+        """Whether the means use up at most this share of the tolerances that `start` has left."""
+        spent = (max(0, gap.mean) for gap, _ in start._limits)
+        return all(
+            gap.mean <= before + share * max(0, limit - before)
+            for (gap, limit), before in zip(self._limits, spent, strict=True)
+        )
 
     @property
     def is_clear(self) -> bool:
         """Whether more seeds are unlikely to change the judgement."""
-        return self.is_within() or any(gap.mean - 3 * gap.noise > top for gap, top in self._limits)
+        return self.is_within or any(gap.mean - 3 * gap.noise > top for gap, top in self._limits)
 
     @property
     def is_worse(self) -> bool:

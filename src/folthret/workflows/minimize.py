@@ -140,7 +140,7 @@ def _confirmed(trials: Trials, first: CheckResult) -> tuple[CheckResult, dict[st
         beyond = (1 + 2 * attempt) * MORE_SEEDS * trials.seeds
         unseen = replace(trials, seeds=2 * trials.seeds, first=beyond)
         unseen.outcomes(settings, "fixed", survey=True)
-        if unseen.paired(settings).is_within():
+        if unseen.paired(settings).is_within:
             break
     check = checked(unseen, settings)
     return replace(check, notes=check.notes + notes), settings
@@ -148,11 +148,12 @@ def _confirmed(trials: Trials, first: CheckResult) -> tuple[CheckResult, dict[st
 
 def _search(trials: Trials, base: Settings, start: CheckResult) -> Pins:
     def serves(pins: Pins, share: float) -> bool:
-        compared = trials.paired(_settings(base, pins))
+        times = len(start.comparison.tried) // trials.seeds
+        compared = trials.paired(_settings(base, pins), times=times)
         # The first seed is the one that the configuration will train with.
         first_is_close = compared.losses[0] <= max(trials.tolerance, start.comparison.losses[0])
         started = not any(each.problem for each in compared.tried)
-        return started and first_is_close and compared.is_within(share)
+        return started and first_is_close and compared.spends_at_most(share, start.comparison)
 
     pins = pins_of(start.spec)
     # Weights go on growing, so only the whole of training shows which top bits are spare.

@@ -29,7 +29,7 @@ class Usage:
         """Top bits that were never needed, or if negative, that were missing."""
         if not self.peak:
             return self.format.bits - 1
-        spare = math.floor(math.log2(self.format.span / self.peak))
+        spare = math.floor(math.log2(self.format.high * self.format.lsb / self.peak))
         return min(spare, -1 if self.saturations else self.format.bits - 1)
 
     @property
