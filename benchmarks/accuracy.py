@@ -1,6 +1,5 @@
 """How well the default settings learn, in fixed point and in float, on held-out rows."""
 
-import sys
 from collections.abc import Iterable
 from pathlib import Path
 from statistics import mean
@@ -46,8 +45,8 @@ def friedman() -> tuple[np.ndarray, np.ndarray]:
     return x.T, y + random.normal(size=len(y))
 
 
-def main(first_seed: int) -> None:
-    seeds = range(first_seed, first_seed + 10)
+def main() -> None:
+    seeds = range(10)
     for name in ("iris", "digits"):
         print(f"{name}, float: {score(name, {}, seeds, 'float'):.2%}")
         for variant, settings in VARIANTS.items():
@@ -57,7 +56,3 @@ def main(first_seed: int) -> None:
     print(f"Fashion-MNIST, float: {fashion({}, seeds[:3], 'float'):.2%}")
     for variant in ("lanes", "shift"):
         print(f"Fashion-MNIST, {variant}: {fashion(VARIANTS[variant], seeds[:3]):.2%}")
-
-
-if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 0)

@@ -67,7 +67,7 @@ def measure(nets: tuple[tuple[int, ...], ...] = HEADLINE + OTHERS) -> list[Row]:
     return rows
 
 
-if __name__ == "__main__":
+def main() -> None:
     print(f"{'net':16}{'model GCU/s':>12}{'FANN GCU/s':>12}{'ratio':>8}")
     for row in measure():
         print(f"{row.net:16}{row.model_gcups:12.2f}{row.fann_gcups:12.2f}{row.ratio:8.1f}")

@@ -23,5 +23,5 @@ def measure(trials: int = 40, repeats: int = 3) -> dict[str, float]:
     return {"one_core_seconds": one, "two_cores_seconds": two, "speedup": one / two}
 
 
-if __name__ == "__main__":
+def main() -> None:
     print(json.dumps(measure(), indent=2))

@@ -1,10 +1,10 @@
 from pathlib import Path
 
 import numpy as np
+from support.commands import fields
 
 import folthret
 from folthret.spec import initial_weights
-from support.commands import fields
 
 
 def test_the_spectra_are_the_sums_and_errors_of_the_units():

@@ -1,16 +1,12 @@
 """With default settings and formats, fixed point learns as well as float."""
 
-import runpy
-from pathlib import Path
-from types import SimpleNamespace
-
 import pytest
 from support.nets import parity_samples, parity_spec
 
 import folthret
+from benchmarks import accuracy as figures
 from folthret.pymodel import model, out_of_band
 
-figures = SimpleNamespace(**runpy.run_path(Path(__file__).parents[2] / "benchmarks/accuracy.py"))
 SEEDS = range(10)
 
 

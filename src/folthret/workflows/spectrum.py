@@ -47,5 +47,5 @@ def spectrum(
         periods = [samples for _, samples in simulation.buses()]
     depth = len(spec.layers)
     zw, r = spec.formats.zw.real(periods[depth - 1]), list(spec.formats.r.real(periods[depth:]))
-    files = {"picture": outputs.write(path, lines_png(spec, zw, r)) for path in paths}
+    files = {"picture": outputs.write(paths[0], lines_png(spec, zw, r))} if paths else {}
     return SpectrumResult(spec, zw, r, files, project.notes)
