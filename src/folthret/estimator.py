@@ -62,6 +62,8 @@ class _Estimator(BaseEstimator):
         n_iter_: The epochs of the last `fit` or `partial_fit`.
     """
 
+    checkpoint_: Checkpoint
+
     def __init__(
         self,
         hidden: int | Sequence[int] | None = None,
@@ -116,7 +118,7 @@ class _Estimator(BaseEstimator):
         try:
             check_backend(self.backend)
             if partial and self.__sklearn_is_fitted__():
-                net: Checkpoint = self.checkpoint_
+                net = self.checkpoint_
                 rows = Dataset(net.encoding, x, y, x[:0], y[:0])
                 start = replace(net, dataset=rows, progress=Progress(net.progress.steps))
             else:

@@ -150,6 +150,12 @@ def test_inputs_beyond_any_guess_are_reported(tmp_path):
     assert "inside the net were clipped" in folthret.predict(net, 4000 * np.tanh(ROWS)).notes[-1]
 
 
+def test_an_input_of_bytes(tmp_path):
+    graph = Graph(kind=TensorProto.UINT8).then("Cast", to=TensorProto.FLOAT).then("Div", 255.0)
+    path = graph.dense().then("Relu").dense().save(tmp_path / "net.onnx")
+    assert folthret.import_onnx(path).fidelity.float_error < 1e-5
+
+
 def deep():
     graph = Graph()
     for _ in range(17):

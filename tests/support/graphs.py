@@ -46,13 +46,7 @@ class Graph:
         graph = helper.make_graph(self.nodes, "net", [source], outputs, self.weights)
         domains = {node.domain: 1 for node in self.nodes} | {"": self.opset}
         opsets = [helper.make_opsetid(*each) for each in domains.items()]
-        model = onnx.shape_inference.infer_shapes(
-            helper.make_model(graph, opset_imports=opsets, ir_version=8)
-        )
-        for output in model.graph.output:
-            if not output.type.tensor_type.HasField("shape"):
-                output.CopyFrom(helper.make_tensor_value_info(output.name, self.kind, [None, None]))
-        return model
+        return helper.make_model(graph, opset_imports=opsets, ir_version=8)
 
     def save(self, path, *more_outputs):
         onnx.save(self.model(*more_outputs), path)

@@ -16,6 +16,7 @@ from folthret.checkpoint import Checkpoint, Progress
 from folthret.data import Encoding
 from folthret.exchange.dense import Affine, Dense
 from folthret.spec import State
+from folthret.spec.fixed import Array
 
 #: Old enough for any runtime in use, and the first in which Softmax has today's meaning.
 OPSET, IR_VERSION = 13, 7
@@ -70,7 +71,7 @@ def to_onnx(checkpoint: Checkpoint) -> onnx.ModelProto:
     chain = _Chain(np.float64 if needs_doubles(encoding) else np.float32)
     kind = helper.np_dtype_to_tensor_dtype(np.dtype(chain.dtype))
     # The offset comes off first, so that no precision is lost, and what rounding left of it next.
-    offset = encoding.offset.astype(chain.dtype)
+    offset: Array = encoding.offset.astype(chain.dtype)
     chain.add("Sub", offset)
     chain.add("Mul", encoding.gain)
     rest = Affine.identity(len(offset)).scaled(1, (offset - encoding.offset) * encoding.gain)
@@ -82,6 +83,7 @@ def to_onnx(checkpoint: Checkpoint) -> onnx.ModelProto:
         chain.affine(stage.sums)
         chain.add(stage.activation)
     chain.affine(net.tail)
+    outputs: list[tuple[str, int, list[str | int]]]
     if encoding.labels is None:
         chain.add("Identity", output="prediction")
         outputs = [("prediction", kind, ["rows", net.outputs])]

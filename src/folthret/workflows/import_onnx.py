@@ -138,7 +138,12 @@ def _converted(
             "The model has no softmax or labels, so its outputs are predicted as numbers. If they"
             " stand for classes, add --labels or --set data.task=classify.",
         )
-    checkpoint = calibrated(net, encoding, rows, config)
+    try:
+        checkpoint = calibrated(net, encoding, rows, config)
+    except FolthretError as error:
+        raise FolthretError(
+            f"cannot make a core for the weights in {original.path}: {error}"
+        ) from None
     return _compared(original, checkpoint, rows, notes)
 
 
@@ -174,7 +179,8 @@ def _restored(original: "Original", source: Source | None, config: Config) -> Im
         project = replace(source, checkpoint=stored, config=changes).project(real=real)
         return _compared(original, project.start, project.start.dataset, project.notes)
     checkpoint, notes = converted(stored, config, real)
-    return _compared(original, checkpoint, source and _complete_rows(encoding, source), notes)
+    rows = _complete_rows(encoding, source) if source else None
+    return _compared(original, checkpoint, rows, notes)
 
 
 def _has_target(source: Source) -> bool:
@@ -204,7 +210,7 @@ def _compared(
 
 def _assumed_note(encoding: Encoding) -> str:
     reach = (ASSUMED_SPAN / np.abs(encoding.gain) - np.abs(encoding.offset)).min()
-    within = f", for inputs within ±{reach:.4g} at least" if reach > 0 else ""
+    within = f", for inputs within ±{reach:,.6g} at least" if reach > 0 else ""
     return (
         f"Without sample rows the formats are wide{within}. Give --data for formats that suit"
         " the rows, and a smaller core."
