@@ -9,8 +9,8 @@ import folthret
 VARY = {"learning.eta": [0.4, 0.5], "learning.init_width": [3, 4]}
 
 
-def measure(trials: int = 40, repeats: int = 3) -> dict[str, float]:
-    """The best wall time of a parity sweep on one thread and on two, and their ratio."""
+def measure(trials: int = 200, repeats: int = 3) -> dict[str, float]:
+    """The best wall time of a parity sweep on one core and on two, and their ratio."""
 
     def seconds(jobs: int, trials: int) -> float:
         began = time.perf_counter()

@@ -15,24 +15,28 @@ from folthret.workflows.sweep import parse_vary
 QUICK = ["sweep", "iris", "--vary", "network.hidden=[4],[6,3]", "--vary", "learning.eta=0.1,0.5"]
 QUICK += ["--trials", "3", "--steps", "300"]
 #: Long enough to be caught in the middle.
-LONG = ["sweep", "parity8", "--vary", "network.k=1,3", "--trials", "20", "--steps", "50000"]
+LONG = ["sweep", "parity8", "--vary", "network.k=1,3", "--trials", "20", "--steps", "200000"]
 
 
 def table(path):
     return list(csv.DictReader(Path(path).read_text().splitlines()))
 
 
-def stopped(how, *options):
+def stopped(how):
     """Start the long sweep, and stop it once it has done some trials."""
-    words = [*PROGRAM, *LONG, *options]
+    words = [*PROGRAM, *LONG, "--jobs", "2"]
     with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as process:
         journal = Path("parity8-sweep.journal")
         while not (journal.exists() and journal.read_bytes().count(b"\n") > 3):
             assert process.poll() is None, process.stderr.read()
             time.sleep(0.01)
-        assert not psutil.Process(process.pid).children()
-        process.send_signal(how)
-        return process.wait(30), process.stderr.read()
+        workers = psutil.Process(process.pid).children()
+        # A terminal sends Ctrl-C to the workers too.
+        for each in [*workers * (how == signal.SIGINT), process]:
+            each.send_signal(how)
+        # Every worker holds this pipe, so it ends only once none is left.
+        errors = process.communicate(timeout=60)[1]
+        return process.returncode, errors
 
 
 def test_values_may_be_lists_and_bare_words():
@@ -133,6 +137,7 @@ def test_a_killed_sweep_resumes_to_the_same_table(here):
 def test_ctrl_c_says_how_to_resume(here):
     status, errors = stopped(signal.SIGINT)
     assert status == 130
+    assert "Traceback" not in errors
     assert "the same command resumes from parity8-sweep.journal" in errors
     assert fields(*LONG, "--steps", 10, "--force")["resumed"] == 0
 

@@ -73,7 +73,7 @@ def add_grid(parser: ArgumentParser, trials: int, table: str) -> None:
 
 
 def add_jobs(parser: ArgumentParser) -> None:
-    parser.add_argument("--jobs", type=int, metavar="N", help="threads (default: all cores)")
+    parser.add_argument("--jobs", type=int, metavar="N", help="cores to use (default: all)")
 
 
 def grid_options(args: Namespace) -> dict[str, Any]:

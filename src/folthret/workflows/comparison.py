@@ -18,7 +18,7 @@ from folthret.workflows.pacing import OnProgress
 from folthret.workflows.source import Source
 from folthret.workflows.trials import Outcome, require_count, run_trial, shortened, trial_start
 from folthret.workflows.words import state_words
-from folthret.workflows.workers import MAX_THREADS, on_threads
+from folthret.workflows.workers import MAX_JOBS, on_threads
 
 SEEDS = 5
 TOLERANCE = 0.01
@@ -115,7 +115,7 @@ class Trials:
     def __post_init__(self) -> None:
         require_count("seeds", self.seeds, 1000)
         require_count("steps", self.steps, 10**15)
-        require_count("jobs", self.jobs, MAX_THREADS)
+        require_count("jobs", self.jobs, MAX_JOBS)
         if (rule := number(0, 1)).clean(self.tolerance) is None:
             raise FolthretError(
                 f"tolerance is {self.tolerance!r}; it must be {rule.wanted}, as 0.01 is one point"

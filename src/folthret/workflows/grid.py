@@ -19,7 +19,7 @@ from folthret.workflows.journal import Journal, Row
 from folthret.workflows.pacing import OnProgress
 from folthret.workflows.source import Source
 from folthret.workflows.trials import MODELS, Outcome, require_count, run_trial, trial_start
-from folthret.workflows.workers import MAX_THREADS, on_dask, on_threads
+from folthret.workflows.workers import MAX_JOBS, on_cores, on_dask
 
 MAX_CELLS = 10_000
 MAX_TRIALS = 1_000_000
@@ -82,15 +82,15 @@ class Grid:
         progress: OnProgress | None = None,
     ) -> list[list[Row]]:
         """The rows of each cell. Those that the journal holds are not run again."""
-        require_count("jobs", jobs, MAX_THREADS)
+        require_count("jobs", jobs, MAX_JOBS)
         if jobs and scheduler:
-            raise FolthretError("--jobs counts local threads; leave it out with --scheduler")
+            raise FolthretError("--jobs counts local cores; leave it out with --scheduler")
         rows = journal.rows if journal else {}
 
         def collect(record: Callable[[int, Row], None]) -> None:
             left = [job for job in range(self.size) if job not in rows]
             with (
-                on_threads(_row, self, left, jobs)
+                on_cores(_row, self, left, jobs)
                 if scheduler is None
                 else on_dask(_row, self, left, scheduler)
             ) as finished:

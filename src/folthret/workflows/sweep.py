@@ -64,7 +64,7 @@ def sweep(
         vary: As in `{"learning.eta": [0.1, 0.5], "network.hidden": [[8], [16]]}`.
         backend: "model" or "float".
         steps: Take exactly this many steps in each trial.
-        jobs: Local threads; one for each core by default.
+        jobs: Trials at a time on this machine; one for each core by default.
         scheduler: The address of a Dask scheduler, to run there.
         output: The CSV. Beside it go the plot, and a journal from which the same call resumes.
         save: Without `output`, write them under a default name. Otherwise nothing is written.
