@@ -193,6 +193,14 @@ def test_other_graphs_are_refused(tmp_path, graph, message):
         folthret.import_onnx(graph.save(tmp_path / "net.onnx"))
 
 
+def test_a_second_input_is_refused_by_name(tmp_path):
+    model = Graph().then("Sub", "mean").dense().model()
+    model.graph.input.append(onnx.helper.make_tensor_value_info("mean", TensorProto.FLOAT, [6]))
+    onnx.save(model, tmp_path / "net.onnx")
+    with pytest.raises(FolthretError, match=r"has 2 inputs \('x', 'mean'\)"):
+        folthret.import_onnx(tmp_path / "net.onnx")
+
+
 def test_an_output_from_a_hidden_layer_is_a_branch(tmp_path):
     with pytest.raises(FolthretError, match="branches into different outputs"):
         folthret.import_onnx(classifier().save(tmp_path / "net.onnx", "t1"))

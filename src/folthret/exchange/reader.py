@@ -171,7 +171,11 @@ def _input(model: onnx.ModelProto) -> onnx.ValueInfoProto:
     weights = {each.name for each in model.graph.initializer}
     inputs = [each for each in model.graph.input if each.name not in weights]
     if len(inputs) != 1:
-        raise UnfitError(f"it has {len(inputs)} inputs; export it with one matrix of features")
+        names = ", ".join(quoted(each.name) for each in inputs[:4])
+        raise UnfitError(
+            f"it has {len(inputs)} inputs ({names}); export it with one matrix of features, and"
+            " with any constants stored in the file"
+        )
     return inputs[0]
 
 
