@@ -16,6 +16,7 @@ def route_core(
     synth = f"synth_ecp5 {toolchain.SYNTH_OPTIONS} -top {spec.hardware.name} -json core.json"
     route = ["nextpnr-ecp5", "--85k", "--package", "CABGA381", "--speed", "6"]
     route += ["--json", "core.json", "--freq", str(clock_mhz), "--seed", str(seed)]
+    route += ["--log", toolchain.TIMING_LOG]
     commands = [
         toolchain.yosys(f"read_verilog core.v; {synth}"),
         [*route, *toolchain.NEXTPNR_OPTIONS],

@@ -14,14 +14,14 @@ from folthret.boards import design, toolchain
 from folthret.boards.board import Board
 from folthret.boards.estimate import Use
 from folthret.boards.fit import Plan
-from folthret.boards.toolchain import Routed
+from folthret.boards.toolchain import TIMING_LOG, Routed
 from folthret.errors import FolthretError
 from folthret.host.protocol import BAUD
 from folthret.sim import tools
 from folthret.spec import State
 
 TOP = "top"
-SYNTHESIS_LOG, TIMING_LOG = f"{TOP}.rpt", f"{TOP}.tim"
+SYNTHESIS_LOG = f"{TOP}.rpt"
 
 #: How far the UART's rate may be from the host's.
 _BAUD_TOLERANCE = 0.02

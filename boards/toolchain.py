@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sysconfig
 import tempfile
@@ -19,9 +20,14 @@ NEXTPNR_OPTIONS = ("--report", "report.json", "--timing-allow-fail")
 #: No core uses a word that it reads while writing it, so RAMs need no logic to define that case.
 SYNTH_OPTIONS = "-no-rw-check"
 
-_LUTS = ("ICESTORM_LC", "TRELLIS_COMB", "LUT4")
-_DSPS = ("ICESTORM_DSP", "MULT18X18D", "MULT18X18")
-_BRAMS = ("ICESTORM_RAM", "DP16KD", "BSRAM")
+TIMING_LOG = "top.tim"
+
+#: nextpnr's names for each resource, and how many of it each stands for.
+_RESOURCES = (
+    {"ICESTORM_LC": 1, "TRELLIS_COMB": 1, "LUT4": 1},
+    {"ICESTORM_DSP": 1, "MULT18X18D": 1, "MULT9X9": 1, "MULT18X18": 1, "MULT36X36": 4},
+    {"ICESTORM_RAM": 1, "DP16KD": 1, "BSRAM": 1},
+)
 
 
 @dataclass(frozen=True)
@@ -36,9 +42,11 @@ class Routed:
     @classmethod
     def read(cls, folder: Path) -> "Routed":
         report = json.loads((folder / "report.json").read_bytes())
-        used = {name: cells["used"] for name, cells in report["utilization"].items()}
         fmax = min(clock["achieved"] for clock in report["fmax"].values())
-        counts = (sum(used.get(name, 0) for name in names) for names in (_LUTS, _DSPS, _BRAMS))
+        # On Gowin the report leaves out some cells that the log counts as taken.
+        log = (folder / TIMING_LOG).read_text(errors="replace")
+        used = {name: int(count) for name, count in re.findall(r"(\w+): +(\d+)/ *\d+ +\d+%", log)}
+        counts = (sum(n * used.get(name, 0) for name, n in each.items()) for each in _RESOURCES)
         return cls(round(fmax, 2), *counts)
 
 

@@ -38,7 +38,7 @@ def check_estimate(built):
     ],
 )
 def test_a_bitstream_meets_its_clock(board, clock, marker, here):
-    source = ("xor", *SMALL[3:]) if board == "ulx3s-85f" else SMALL
+    source = SMALL if board == "icebreaker" else ("xor", *SMALL[3:])
     built = fields("build", *source, "--board", board, "-o", "für das Brett")
     assert built["fmax_mhz"] >= built["clock_mhz"] == clock
     assert marker in Path(built["bitstream"]).read_bytes()[:1000]
@@ -56,7 +56,7 @@ def test_the_vivado_project_passes_yosys(here):
 
 def test_a_missed_clock_fails_and_only_a_good_bitstream_is_programmed(here, monkeypatch):
     """With stand-ins for the tools and the programmer."""
-    report = {"utilization": {}, "fmax": {"clk": {"achieved": 11.5}}}
+    report = {"fmax": {"clk": {"achieved": 11.5}}}
     scripts = {
         "yosys": "touch top.rpt",
         "nextpnr-ice40": f"touch top.tim; cp '{here}/report.json' .",

@@ -77,7 +77,7 @@ def build(
 
     folder = Path(f"{opened.name}-{board.name}" if output is None else output)
     outputs = Outputs(opened.inputs, force)
-    made = (design.bitstream, flow.SYNTHESIS_LOG, flow.TIMING_LOG, FAILED_LOG)
+    made = (design.bitstream, flow.SYNTHESIS_LOG, toolchain.TIMING_LOG, FAILED_LOG)
     toolchain.locate([each[0] for each in design.commands] if design.bitstream else ["yosys"])
     outputs.claim(*(folder / name for name in (*design.files, *made) if name))
     announce = announce or (lambda _: None)
@@ -89,7 +89,7 @@ def build(
         use, fmax = Use(routed.luts, routed.dsps, routed.brams), routed.fmax_mhz
         contents |= products
         if fmax < design.clock_mhz:
-            contents = {FAILED_LOG: products[flow.TIMING_LOG]}
+            contents = {FAILED_LOG: products[toolchain.TIMING_LOG]}
     else:
         announce("checking the project with yosys")
         use, fmax = flow.synthesise(design), None
