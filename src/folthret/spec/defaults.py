@@ -18,7 +18,7 @@ def learning_defaults(inputs: int, rows: int, net: Network, loss: object) -> dic
     # These have a slope of 1 where a sigmoid has 1/4 at most.
     steep = loss == "cross_entropy" or {"linear", "relu"} & {net.output, *net.activation}
     return {
-        "eta": eta / 4 if steep else eta,
+        "eta": min(eta / 4, 1 / 32) if steep else eta,
         "init_width": min(1.0, 2.0 ** -ceil_log2(math.sqrt(inputs) / 4)),
         "epochs": min(200, max(5, 100_000 // rows)),
     }

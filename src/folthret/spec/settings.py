@@ -58,7 +58,8 @@ class Learning(Section):
     eta: float = setting(0.25, _RATE)
     #: The rate of the biases, if it is not eta.
     mu: float | None = setting(None, _RATE)
-    momentum: float = setting(0.9, number(0, 0.98))
+    #: The default is the nearest to 0.9 that hardware has, so that float learns with the same.
+    momentum: float = setting(29 / 32, number(0, 0.98))
     init_width: float = setting(0.5, number(0, 1024))
     scaling: str = setting("equivalent", choice("equivalent", "uniform", "none"))
     loss: str = setting("squared", choice("squared", "cross_entropy"))

@@ -33,10 +33,11 @@ def converted(old: Checkpoint, changes: Config, real: bool) -> tuple[Checkpoint,
         weights = old.weights
         spec = fresh if "weight_frac" in changes["formats"] else with_room(fresh, weights)
         new = replace(old, spec=spec, state=to_state(spec, weights), derived=())
-        notes = (
-            f"The weights were converted to new formats for the {spec.hardware.architecture}"
-            f" architecture; they now have {spec.formats.weight}.",
-        )
+        if not old.state.is_real:
+            notes = (
+                f"The weights were converted to new formats for the {spec.hardware.architecture}"
+                f" architecture; they now have {spec.formats.weight}.",
+            )
     before, after = old.spec.learning, new.spec.learning
     if (before.tolerance, before.loss) != (after.tolerance, after.loss):
         new = replace(new, progress=replace(new.progress, converged_epoch=None))
