@@ -45,5 +45,7 @@ def simulate(
     else:
         text = verilog.read_text(encoding="utf-8") if verilog else hdl.verilog(spec, state)
         simulation = (Icarus if backend == "icarus" else Verilator)(spec, text, waves)
+        # Amaranth's simulator is too slow for what this lets in.
+        simulation.built_for = spec
     simulation.stall = stall
     return (Driver if backend == "verilator" else BackdoorDriver)(spec, simulation)

@@ -40,6 +40,8 @@ class Simulation(Transport):
 
     #: The share of words before which each stream pauses.
     stall = 0.0
+    #: The net that the core was made for, if `provoke` may reset it and misuse its ports.
+    built_for: Spec | None = None
 
     def __init__(self, spec: Spec) -> None:
         self._random = np.random.default_rng(spec.learning.seed)
@@ -55,9 +57,9 @@ class Simulation(Transport):
 
     def stream(self, frames: Array, outputs: int) -> tuple[Array, float | None]:
         count, width = frames.shape
-        sent = Beats(frames.ravel(), _lasts(count, width), self._pauses(count, width))
+        sent = Beats(frames.ravel(), frame_ends(count, width), self._pauses(count, width))
         got = self.exchange(sent, self._pauses(count, outputs))
-        wrong = np.flatnonzero(got.lasts != _lasts(count, outputs))
+        wrong = np.flatnonzero(got.lasts != frame_ends(count, outputs))
         if len(wrong):
             result, word = divmod(int(wrong[0]), outputs)
             raise VerificationError(
@@ -86,7 +88,8 @@ class Simulation(Transport):
         return pauses.ravel()
 
 
-def _lasts(count: int, width: int) -> Array:
+def frame_ends(count: int, width: int) -> Array:
+    """TLAST for `count` frames of `width` words."""
     return np.tile(np.arange(width) == width - 1, count).astype(np.int32)
 
 

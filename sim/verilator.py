@@ -57,6 +57,10 @@ class Verilator(Simulation):
             verilog, spec.hardware.name, harness, *flags, *(["--trace"] if waves else [])
         )
         self._library.open_core.restype = ctypes.c_void_p
+        self.power_on(waves)
+
+    def power_on(self, waves: Path | None = None) -> None:
+        """Start a new core, as after `close`, without compiling again."""
         self._core = ctypes.c_void_p(
             self._library.open_core(self._patience, os.fsencode(waves or ""))
         )

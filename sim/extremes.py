@@ -1,0 +1,72 @@
+"""Random words, states and rates that favour the ends of their ranges."""
+
+import numpy as np
+
+from folthret.spec import Controls, Format, Rate, Spec, State
+from folthret.spec.fixed import Array, ceil_log2
+from folthret.spec.state import stored_values
+
+#: Beyond the width of any step, so the end of the hardware's shifter is passed.
+_FARTHEST_LEFT = 32
+
+
+def words(random: np.random.Generator, holder: Format, shape: tuple[int, int]) -> Array:
+    """Words of every magnitude: a quarter at the ends or around zero, and some that make ties."""
+    drawn = random.integers(holder.low, holder.high + 1, shape)
+    drawn >>= random.integers(holder.bits, size=shape) * random.integers(2, size=shape)
+    drawn &= -1 << random.integers(holder.bits, size=shape) * (random.random(shape) < 0.25)
+    edges = random.choice([holder.low, holder.high, holder.low + 1, -1, 0, 1], shape)
+    return np.where(random.random(shape) < 0.25, edges, drawn).astype(np.int32)
+
+
+def samples(random: np.random.Generator, spec: Spec, count: int) -> tuple[Array, Array]:
+    """Inputs and targets."""
+    drawn = words(random, spec.formats.signal, (count, spec.inputs + spec.outputs))
+    return drawn[:, : spec.inputs], drawn[:, spec.inputs :]
+
+
+def state(random: np.random.Generator, spec: Spec) -> State:
+    weights, momentum = (
+        tuple(words(random, holder, shape) for shape in spec.state_shapes)
+        for holder in (spec.formats.weight, spec.formats.momentum)
+    )
+    return State(weights, momentum)
+
+
+def controls(random: np.random.Generator, spec: Spec, turn: int) -> Controls:
+    """Rates around the net's own. Of each four turns, one freezes layers and one shifts far."""
+
+    def rate(usual: Rate) -> Rate:
+        moves = [-200, -17, -10, 12, 17, 40, 200] if turn % 4 == 3 else range(-6, 5)
+        shift = max(usual.shift + random.choice(moves), -_FARTHEST_LEFT - min(spec.step_shifts))
+        return Rate(int(random.integers(1, 32)), int(np.clip(shift, -128, 127)))
+
+    usual = spec.controls
+    frozen = int(random.integers(1, 1 << len(spec.layers))) if turn % 4 == 1 else 0
+    return Controls(
+        rate(usual.eta_input), rate(usual.eta), rate(usual.mu), int(random.integers(32)), frozen
+    )
+
+
+def ramp(random: np.random.Generator, spec: Spec, count: int) -> tuple[State, Controls, Array]:
+    """A state, rates and `count` inputs that walk the first layer's sums along the sigmoid table.
+
+    Only the biases learn, by about one last bit for each of δ's, so that every slope leaves a mark.
+    """
+    signal, reach = spec.formats.signal, spec.transfer.index.span
+    size = 2 * spec.network.gain / spec.network.k
+    real = [random.uniform(-size, size, (each.units, each.rows)) for each in spec.layers]
+    units = np.arange(spec.layers[0].units)
+    real[0][:] = 0
+    real[0][:, 0] = reach / signal.span
+    real[0][:, -1] = reach * units / (count * len(units))
+    real[0][:, -1] /= spec.network.k if spec.network.bias_drive == "k" else 1
+    real[0][units % 2 == 1] *= -1
+    pairs = zip(spec.layers, real, strict=True)
+    weights = [spec.formats.weight.words(stored_values(spec, *pair)) for pair in pairs]
+
+    inputs = np.zeros((count, spec.inputs), dtype=np.int32)
+    inputs[:, 0] = random.permutation(count) * signal.high // count
+    shift = ceil_log2(max(1, spec.drive_word)) - spec.step_shifts[1] - spec.update_shift
+    mu = Rate(1, int(np.clip(shift, -128, 127)))
+    return State.at_rest(weights), Controls(Rate(0, 0), Rate(0, 0), mu, 0, 0), inputs
