@@ -9,7 +9,7 @@ from support.commands import command, fields, refusal, write_fruit
 import folthret
 
 slow = pytest.mark.slow
-both = pytest.mark.parametrize("architecture", ["lanes", "folthret"])
+both = pytest.mark.parametrize("architecture", ["lanes", pytest.param("folthret", marks=slow)])
 
 
 def options(*settings):
@@ -90,9 +90,10 @@ def test_large_data_is_cut_short_and_says_so():
     result = folthret.check((x, x[:, 0] > 0), steps=1000)
     assert result.passed
     assert {each.steps for each in result.comparison.tried} == {1000}
-    assert "up to 1 epochs of 1,000 rows, of " in result.facts()["covered"]
+    assert "up to 1 epoch of 1,000 rows, where training has " in result.facts()["covered"]
 
 
+@slow
 def test_regression_and_checkpoints(here):
     data = write_fruit("fruit.csv")
     assert folthret.check(data, target="price").passed
@@ -139,6 +140,7 @@ def test_minimize_confirms_on_new_seeds(here, architecture):
     assert folthret.check("iris-min.toml").to_json()["formats"] == result["formats"]
 
 
+@slow
 def test_minimize_starts_from_the_advice_if_the_source_fails():
     result = folthret.minimize("iris", settings={"network.k": 8, "learning.scaling": "none"})
     assert result.check.passed

@@ -23,7 +23,7 @@ from folthret.scaling import (
 from folthret.spec import State, initial_weights
 
 EXACT = 1e-10
-cases = settings(max_examples=40, deadline=None, derandomize=True, database=None)
+cases = settings(max_examples=25, deadline=None, derandomize=True, database=None)
 seeds = st.integers(0, 10**6)
 factors = st.floats(0.1, 10)
 

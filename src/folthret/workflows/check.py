@@ -65,13 +65,14 @@ class CheckResult:
     def facts(self) -> dict[str, str]:
         """The findings, a labelled line each."""
         compared, covered = self.comparison, self.covered
-        planned = f"of {covered['planned_epochs']:,} epochs of {covered['planned_rows']:,} rows"
+        extent = _extent(covered["epochs"], covered["rows"])
+        if not self.is_whole:
+            planned = _extent(covered["planned_epochs"], covered["planned_rows"])
+            extent += f", where training has {planned}; --steps covers more"
         loss, noise = compared.loss
         unit = "points" if self.measure == "accuracy" else "% of the targets' spread"
         return net_facts(self.spec) | {
-            "covered": f"{len(compared.tried)} seeds, each up to {covered['epochs']:,} epochs of"
-            f" {covered['rows']:,} rows"
-            + ("" if self.is_whole else f", {planned}; --steps adds more"),
+            "covered": f"{len(compared.tried)} seeds, each up to {extent}",
             "float": self._outcome(compared.reference),
             "fixed": self._outcome(compared.tried),
             "loss": f"{100 * loss:z.2f}"
@@ -206,3 +207,7 @@ def checked(trials: Trials, settings: Settings) -> CheckResult:
         },
         notes=notes,
     )
+
+
+def _extent(epochs: int, rows: int) -> str:
+    return f"{epochs:,} epoch{'' if epochs == 1 else 's'} of {rows:,} rows"
