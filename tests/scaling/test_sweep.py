@@ -189,7 +189,9 @@ def test_reproduce_a_corner_of_the_experiment(here):
 @pytest.mark.slow
 @pytest.mark.parametrize("backend", ["float", "model"])
 def test_the_papers_ranges_converge(backend):
-    least = {3: {1: 45, 1.5: 45, 2: 45}, 5: {0.5: 30, 1: 42, 1.5: 42}}
+    """Of 100 trials: in 50, chance moves a count by four, and float has 41 at k = 5, W = 1.5."""
+    least = {3: {1: 90, 1.5: 90, 2: 90}, 5: {0.5: 60, 1: 84, 1.5: 84}}
     for k, widths in least.items():
-        for cell in folthret.reproduce(backend=backend, scales=[k], widths=[*widths]).cells:
+        result = folthret.reproduce(backend=backend, scales=[k], widths=[*widths], trials=100)
+        for cell in result.cells:
             assert cell["converged"] >= widths[cell["init_width"]], cell

@@ -13,6 +13,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--architecture", default="lanes", metavar="NAME", help="lanes (the default) or folthret"
     )
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help="the first (default: 0)")
     add_grid(parser, 50, "parity-BACKEND.csv")
 
 
@@ -27,7 +28,7 @@ def execute(args: Namespace) -> common.Reply:
         if text is not None
     }
     with common.progress_bar("trial") as progress:
-        options = grid_options(args)
+        options = grid_options(args) | {"seed": args.seed}
         result = reproduce(**subsets, **options, architecture=args.architecture, progress=progress)
     by_width: dict[float, list[str]] = {}
     for cell in result.cells:

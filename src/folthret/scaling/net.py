@@ -45,7 +45,7 @@ class Units:
             f = np.tanh(z / 2) / 2
             slope = 0.25 - f * f
         else:
-            slope = 1.0 * ((z > 0) | (self.kind == Kind.LINEAR))
+            slope = ((z > 0) | (self.kind == Kind.LINEAR)).astype(np.float64)
             f = z * slope
         return self.k * f + self.centre, self.k / self.gain * slope
 

@@ -59,6 +59,7 @@ def reproduce(
     scales: Sequence[float] = SCALES,
     widths: Sequence[float] = WIDTHS,
     trials: int = TRIALS,
+    seed: int = 0,
     architecture: str = "lanes",
     jobs: int | None = None,
     scheduler: str | None = None,
@@ -69,9 +70,11 @@ def reproduce(
 ) -> Reproduction:
     """Train 8-30-1 nets on 8-bit parity for each scale k and initial width W.
 
-    The arguments that say where to run and what to write are those of `sweep`.
+    Every cell uses the seeds from `seed` on. The arguments that say where to run and what to write
+    are those of `sweep`.
     """
-    config = merged(example_config("parity8"), PAPER, {"hardware.architecture": architecture})
+    chosen = {"learning.seed": seed, "hardware.architecture": architecture}
+    config = merged(example_config("parity8"), PAPER, chosen)
     vary = {"network.k": scales, "learning.init_width": widths}
     grid = Grid.of(Source("parity8", config), vary, trials, backend)
     place = None
