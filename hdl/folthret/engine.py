@@ -74,7 +74,8 @@ class FolthretEngine(wiring.Component):
         }
         top = register(m, "top", 1 << self.layers[:5])[1:] if pool else 1 << len(spec.layers) - 1
         m.d.comb += [
-            beat.hold.eq(self.access.hold),
+            # A stored weight lands just as a sample that had been waiting would read it.
+            beat.hold.eq(self.access.hold | register(m, "storing", self.access.store_weight)),
             beat.room.eq(self.result.room),
             beat.top.eq(top),
             beat.burst.eq(self.burst),
