@@ -2,6 +2,7 @@
 
 from folthret import hdl
 from folthret.boards import toolchain
+from folthret.boards.families import ECP5
 from folthret.boards.toolchain import Routed
 from folthret.spec import Spec, State
 
@@ -13,7 +14,7 @@ def route_core(
 
     Its Fmax covers every path between registers, those through multipliers included.
     """
-    synth = f"synth_ecp5 {toolchain.SYNTH_OPTIONS} -top {spec.hardware.name} -json core.json"
+    synth = f"{ECP5.script(spec.hardware.name)}; write_json core.json"
     route = ["nextpnr-ecp5", "--85k", "--package", "CABGA381", "--speed", "6"]
     route += ["--json", "core.json", "--freq", str(clock_mhz), "--seed", str(seed)]
     route += ["--log", toolchain.TIMING_LOG]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from amaranth import Elaboratable, Value
 
 from folthret.boards.pll import ecp5_pll
+from folthret.boards.toolchain import SYNTH_OPTIONS
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,19 @@ class Family:
     #: The Yosys command and its options.
     synth: str
     synth_options: str
+    #: Yosys commands that come first; `{top}` is the top module.
+    prelude: tuple[str, ...]
     #: The bitstream's suffix. None if only the vendor's tools can make it.
     suffix: str | None
     #: Whether nextpnr's Fmax covers the paths through multipliers.
     times_multipliers: bool = False
     #: Takes the board's clock, its MHz and the MHz wanted, and drives the `sync` domain.
     pll: Callable[[Value, float, float], Elaboratable] | None = None
+
+    def script(self, top: str) -> str:
+        """The Yosys commands that synthesise the module `top`."""
+        synth = f"{self.synth} {self.synth_options} -top {{top}}"
+        return "; ".join([*self.prelude, synth]).format(top=top)
 
     def sparing_logic(self) -> "Family":
         """The same, but spending block RAM and some speed to save logic cells."""
@@ -57,7 +65,14 @@ ICE40 = Family(
     logic_factor=1.35,
     fill=0.95,
     synth="synth_ice40",
-    synth_options="-dsp",
+    synth_options="-dsp -run map_ram:",
+    # Yosys 0.71 reorders a RAM's contents with XORs, so the undefined bits of a half-used block
+    # wipe out weights beside them. They must become zeros between its two steps of mapping.
+    prelude=(
+        f"synth_ice40 -dsp {SYNTH_OPTIONS} -top {{top}} -run :map_ram",
+        "memory_libmap -lib +/ice40/brams.txt -lib +/ice40/spram.txt -no-auto-huge",
+        "setundef -zero -params t:$__ICE40_RAM4K_",
+    ),
     suffix=".bin",
 )
 ECP5 = Family(
@@ -67,7 +82,8 @@ ECP5 = Family(
     logic_factor=1.0,
     fill=0.9,
     synth="synth_ecp5",
-    synth_options="",
+    synth_options=SYNTH_OPTIONS,
+    prelude=(),
     suffix=".bit",
     times_multipliers=True,
     pll=ecp5_pll,
@@ -80,7 +96,8 @@ GOWIN = Family(
     # A quarter of the cells have no flip-flop, and a core has about as many as it has LUTs.
     fill=0.7,
     synth="synth_gowin",
-    synth_options="-nowidelut",
+    synth_options=f"{SYNTH_OPTIONS} -nowidelut",
+    prelude=(),
     suffix=".fs",
 )
 XILINX_7 = Family(
@@ -91,5 +108,7 @@ XILINX_7 = Family(
     fill=0.9,
     synth="synth_xilinx",
     synth_options="-flatten",
+    # A parameter that Vivado wants and Yosys does not know.
+    prelude=("setparam -unset SIM_DEVICE t:BUFGCTRL",),
     suffix=None,
 )

@@ -53,7 +53,9 @@ def fit(spec: Spec, board: Board, rows: int = 0, *, choose_lanes: bool = False) 
 
     With `choose_lanes`, `hardware.lanes` gives way to the most lanes that fit.
     """
-    plan = _widest(spec, board, rows) if choose_lanes or spec.is_folthret else _plan(spec, board, rows)
+    plan = (
+        _widest(spec, board, rows) if choose_lanes or spec.is_folthret else _plan(spec, board, rows)
+    )
     if plan.shortages:
         raise FolthretError(
             f"the net {spec} does not fit {board.name}: {describe(plan.spec)} would take"

@@ -52,7 +52,8 @@ def prepare(plan: Plan, state: State | None = None, clock_mhz: float | None = No
     divisor = _divisor(clock_mhz)
     top = _top(plan, platform, own_mhz, clock_mhz)
     options: dict[str, Any] = {
-        "synth_opts": f"{board.family.synth_options} {toolchain.SYNTH_OPTIONS}",
+        "script_after_read": "\n".join(board.family.prelude).format(top=TOP),
+        "synth_opts": board.family.synth_options,
         "nextpnr_opts": [*toolchain.NEXTPNR_OPTIONS, "--freq", f"{clock_mhz:g}"],
     }
     for name, text in design.sources(plan.spec, state, plan.memory, divisor).items():
@@ -78,9 +79,8 @@ def implement(
 
 def synthesise(project: Project) -> Use:
     """Check a Vivado project with Yosys, and count what it makes of it."""
-    family = project.board.family
     sources = {name: text for name, text in project.files.items() if name.endswith(".v")}
-    script = f"{family.synth} {family.synth_options} -top {TOP}; check -assert"
+    script = f"{project.board.family.script(TOP)}; check -assert"
     cells = toolchain.count_cells(sources, script)
     luts = sum(count for name, count in cells.items() if name.startswith(("LUT", "SRL")))
     luts += 4 * (cells.get("RAM32M", 0) + cells.get("RAM64M", 0))

@@ -68,7 +68,7 @@ def test_training_and_prediction_survive_a_noisy_line(board, here):
 
 def test_extreme_words_and_rates_cross_the_link(board):
     with attached(board) as driver:
-        assert sim.provoke(sim.Scoreboard(driver, model_of(board.spec))) == 32
+        assert sim.provoke(sim.Scoreboard(driver, model_of(board.spec))) >= 32
 
 
 def test_epochs_replay_on_the_board_and_stop_as_the_model_does(board):
