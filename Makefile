@@ -5,7 +5,7 @@ BIN := .venv/bin
 SYSTEM := sh .ci/system-packages
 PYTEST := $(BIN)/pytest -n 2
 
-.PHONY: demo lint test test-slow test-all benchmark
+.PHONY: demo lint test test-slow test-all benchmark mutate soak
 
 demo: .venv/.base
 	@$(SYSTEM) iverilog
@@ -22,7 +22,7 @@ test: lint
 	$(PYTEST) -m "not slow"
 
 test-slow: .venv/.dev
-	@$(SYSTEM) iverilog verilator g++ git fashion-mnist
+	@$(SYSTEM) iverilog verilator g++ git fashion-mnist berkeley-abc
 	$(PYTEST) -m slow
 
 # One after the other, even under -j: each fills both workers.
@@ -32,6 +32,14 @@ test-all: test
 benchmark: .venv/.dev
 	@$(SYSTEM) iverilog verilator g++ fashion-mnist fann
 	$(BIN)/python -m benchmarks
+
+mutate: .venv/.dev
+	@$(SYSTEM) verilator g++ berkeley-abc
+	$(BIN)/python -m verification.mutate
+
+soak: .venv/.dev
+	@$(SYSTEM) iverilog verilator g++
+	$(BIN)/python -m verification.soak
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("folthret needs Python 3.11 or later; name one with make PYTHON=...")'

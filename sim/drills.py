@@ -1,5 +1,6 @@
 """What only a simulation can do to a core: misuse its ports, count its cycles and reset it."""
 
+from dataclasses import replace
 from itertools import cycle, islice
 
 import numpy as np
@@ -13,7 +14,7 @@ from folthret.sim.simulation import Beats, Simulation, frame_ends
 from folthret.sim.turned import TurnedDriver, other_nets
 from folthret.spec import Controls, Rate
 from folthret.spec.fixed import Array
-from folthret.spec.registers import ADDRESS_BITS, registers_of
+from folthret.spec.registers import ADDRESS_BITS, REGISTERS, registers_of
 
 #: Cycles times lanes or elements that the drills may take: some seconds of Icarus.
 _WORK = 300_000
@@ -51,12 +52,14 @@ class Drills:
         if self._steps < 0:
             return
         self._table(max(_TIMED, self._steps // 2))
+        self._settings(self._bench, self._steps // 20)
         self._bench.set_controls(self._spec.controls)
         self._bad_frames()
         self._full_queue()
         if self._spec.hardware.elements:
             self._other_nets(self._steps // 20)
         self._registers()
+        self._wild_resets(self._steps // 16)
         self._bench.load(extremes.ramp(self._random, self._spec, 1)[0])
         self._resets(self._steps // 8)
         self._bench.state()
@@ -81,21 +84,22 @@ class Drills:
                 bench.model.train(inputs, targets) if targets.size else bench.model.infer(inputs)
             ]
             bench.compared_steps += len(frames) if targets.size else 0
-        outputs = np.vstack(wanted)
+        self._match(got, np.vstack(wanted))
+        return got.cycles[spec.outputs - 1 :: spec.outputs]
+
+    def _match(self, got: Beats, outputs: Array) -> None:
         for what, ours, theirs in (
             ("a result word", got.words, outputs.ravel()),
             ("TLAST", got.lasts, frame_ends(*outputs.shape)),
         ):
             first = np.argmax(ours != theirs)
             self._expect(what, ours[first], theirs[first])
-        return got.cycles[spec.outputs - 1 :: spec.outputs]
 
-    def _pauses(self, results: int) -> Array:
-        return np.zeros(results * self._spec.outputs, dtype=np.int32)
+    def _pauses(self, results: int, first: int = 0) -> Array:
+        return first * (np.arange(results * self._spec.outputs) == 0)
 
     def _stream(self, frames: Array, first_pause: int = 0) -> Array:
-        pauses = self._pauses(len(frames))
-        pauses[0] = first_pause
+        pauses = self._pauses(len(frames), first_pause)
         return self._compare(self._send(frames, frame_ends(*frames.shape), pauses), frames)
 
     def _table(self, count: int) -> None:
@@ -116,6 +120,15 @@ class Drills:
         bench.counters()
         first, second = (self._stream(inputs[:1])[0] for _ in range(2))
         self._expect("the latency", second - first - spec.inputs, wanted.latency_cycles)
+
+    def _settings(self, bench: Scoreboard, count: int) -> None:
+        """Two steps under each of many rates and α, on weights of ordinary size."""
+        for alpha in self._random.permutation(32)[:count].tolist():
+            controls = extremes.controls(self._random, bench.spec, 0)
+            bench.set_controls(replace(controls, momentum=alpha))
+            bench.train(*extremes.samples(self._random, bench.spec, 2))
+        bench.counters()
+        bench.state()
 
     def _bad_frames(self) -> None:
         """Frames of the wrong length are counted, and leave no mark on the good one behind them."""
@@ -139,6 +152,12 @@ class Drills:
     def _full_queue(self) -> None:
         """Stall the results until the core backs up, and change `learn` with frames under way."""
         core, stall = self._core, int(6 * self._timing.train_cycles)
+        if self._spec.is_folthret:
+            frames = self._frames(7, learn=False)
+            core.write("learn", 0)
+            core.write("burst", len(frames))
+            got = self._send(frames, frame_ends(*frames.shape), self._pauses(len(frames), stall))
+            self._match(got, self._bench.model.burst(frames))
         for learn in (True, False):
             core.write("learn", learn)
             self._stream(self._frames(7, learn), first_pause=stall)
@@ -151,6 +170,8 @@ class Drills:
             core.write("learn", not learn)
             self._compare(self._send(words[cut:], lasts[cut:], self._pauses(4)), before, after)
         self._bench.counters()
+        # This makes the next rewind start from the middle of the state.
+        self._pins.read(REGISTERS["state"].address, self._spec.state_words // 2 + 1)
         self._bench.state()
 
     def _other_nets(self, count: int) -> None:
@@ -159,9 +180,7 @@ class Drills:
             bench = Scoreboard(TurnedDriver(net, self._pins, turn), model(net))
             bench.clear_counters()
             bench.load(extremes.ramp(self._random, net, 1)[0])
-            bench.train(*extremes.samples(self._random, net, 4))
-            bench.counters()
-            bench.state()
+            self._settings(bench, 3)
 
     def _registers(self) -> None:
         """Every bit of every setting both ways, no register where none is, and then a reset."""
@@ -189,18 +208,40 @@ class Drills:
         self._bench.model.clear_counters()
         self._bench.model.set_controls(self._spec.controls)
 
-    def _resets(self, count: int) -> None:
-        """Cut samples short all along their way. No rate moves a weight, so the state is known."""
-        bench, core = self._bench, self._core
+    def _cut_short(self, moment: int) -> None:
+        """Start on two samples, or on one and most of the next, and reset `moment` cycles later."""
+        frames = self._frames(2, learn=True)
+        sent = frames.size - moment % 2
+        self._send(frames.ravel()[:sent], frame_ends(*frames.shape)[:sent])
+        self._reset(moment)
+
+    def _moments(self, count: int) -> list[int]:
         span = int(self._timing.train_cycles) + self._timing.latency_cycles
-        for moment in self._random.permutation(span)[:count].tolist():
+        return self._random.permutation(span)[:count].tolist()
+
+    def _wild_resets(self, count: int) -> None:
+        """Nothing that was saturating at a reset is counted after it. Leaves the state unknown."""
+        self._core.load(extremes.state(self._random, self._spec))
+        for moment in self._moments(count):
+            self._core.set_controls(extremes.controls(self._random, self._spec, 0))
+            self._core.write("learn", 1)
+            self._cut_short(moment)
+            self._bench.counters()
+
+    def _resets(self, count: int) -> None:
+        """A core works after a reset at any time. No rate moves a weight, so the state is known."""
+        bench, core = self._bench, self._core
+        for turn, moment in enumerate(self._moments(count)):
             bench.set_controls(_STILL)
             bench.train(*extremes.samples(self._random, self._spec, 1))
-            core.read("learn")  # Waits for that update, which empties the momentum.
-            frames = self._frames(2, learn=True)
-            sent = frames.size - moment % 2
-            self._send(frames.ravel()[:sent], frame_ends(*frames.shape)[:sent])
-            self._reset(moment)
-            self._expect("the counter dropped", core.read("dropped"), 0)
+            # This waits for that update, which empties the momentum, and moves along the state.
+            core.read("state")
+            self._pins.read(REGISTERS["state"].address, turn % 4)
+            self._cut_short(moment)
+            if turn % 3 == 0:
+                self._stream(self._frames(1, learn=False))
             bench.train(*extremes.samples(self._random, self._spec, 1))
             bench.counters()
+            self._expect("the counter dropped", core.read("dropped"), 0)
+            first = int(bench.model.state().weights[0][0, 0]) % (1 << 32)
+            self._expect("the first word of the state", core.read("state"), first)

@@ -34,7 +34,7 @@ def state(random: np.random.Generator, spec: Spec) -> State:
 
 
 def controls(random: np.random.Generator, spec: Spec, turn: int) -> Controls:
-    """Rates around the net's own. Of each four turns, one freezes layers and one shifts far."""
+    """Rates around the net's own. In turn it also freezes layers, keeps α high, and shifts far."""
 
     def rate(usual: Rate) -> Rate:
         moves = [-200, -17, -10, 12, 17, 40, 200] if turn % 4 == 3 else range(-6, 5)
@@ -43,15 +43,15 @@ def controls(random: np.random.Generator, spec: Spec, turn: int) -> Controls:
 
     usual = spec.controls
     frozen = int(random.integers(1, 1 << len(spec.layers))) if turn % 4 == 1 else 0
-    return Controls(
-        rate(usual.eta_input), rate(usual.eta), rate(usual.mu), int(random.integers(32)), frozen
-    )
+    alpha = int(random.integers(24 if turn % 4 == 2 else 0, 32))
+    return Controls(rate(usual.eta_input), rate(usual.eta), rate(usual.mu), alpha, frozen)
 
 
 def ramp(random: np.random.Generator, spec: Spec, count: int) -> tuple[State, Controls, Array]:
     """A state, rates and `count` inputs that walk the first layer's sums along the sigmoid table.
 
-    Only the biases learn, by about one last bit for each of δ's, so that every slope leaves a mark.
+    Each value leaves a mark in the next layer's weights, and each slope in a bias, which moves by
+    about one last bit for each of δ's.
     """
     signal, reach = spec.formats.signal, spec.transfer.index.span
     size = 2 * spec.network.gain / spec.network.k
@@ -59,7 +59,7 @@ def ramp(random: np.random.Generator, spec: Spec, count: int) -> tuple[State, Co
     units = np.arange(spec.layers[0].units)
     real[0][:] = 0
     real[0][:, 0] = reach / signal.span
-    real[0][:, -1] = reach * units / (count * len(units))
+    real[0][:, -1] = reach * (units + random.random()) / (count * len(units))
     real[0][:, -1] /= spec.network.k if spec.network.bias_drive == "k" else 1
     real[0][units % 2 == 1] *= -1
     pairs = zip(spec.layers, real, strict=True)
@@ -69,4 +69,4 @@ def ramp(random: np.random.Generator, spec: Spec, count: int) -> tuple[State, Co
     inputs[:, 0] = random.permutation(count) * signal.high // count
     shift = ceil_log2(max(1, spec.drive_word)) - spec.step_shifts[1] - spec.update_shift
     mu = Rate(1, int(np.clip(shift, -128, 127)))
-    return State.at_rest(weights), Controls(Rate(0, 0), Rate(0, 0), mu, 0, 0), inputs
+    return State.at_rest(weights), Controls(Rate(0, 0), spec.controls.eta, mu, 0, 0), inputs

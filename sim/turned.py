@@ -30,7 +30,7 @@ def other_nets(pool: Spec) -> Iterator[Spec]:
 
 
 class TurnedDriver(Driver):
-    """Puts what `Driver` would put in element n of a pool into element n + `turn`, round the end."""
+    """Gives the part of a pool's element n to element n + `turn`, round the end."""
 
     def __init__(self, spec: Spec, transport: Transport, turn: int) -> None:
         self._turn, self._elements = turn, spec.hardware.elements or 0
@@ -48,7 +48,7 @@ class TurnedDriver(Driver):
         self.transport.write(self._address("state"), words.view(np.uint32))
 
     def state(self) -> State:
-        # A load ends where the state begins again, and nothing else here moves the position.
+        # A load ends where the state begins again, so this also tries a read with no rewind.
         words = self.transport.read(self._address("state"), self._elements * self._stride)
         words = np.roll(words.view(np.int32), -self._turn * self._stride)
         return State.from_words(self.spec, words[: self.spec.state_words])
