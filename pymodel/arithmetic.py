@@ -16,6 +16,7 @@ from folthret.pymodel.blocks import (
 )
 from folthret.pymodel.compiler import equation, unless_real
 from folthret.spec import MOMENTUM_FRAC
+from folthret.spec.carriers import DITHER_BITS
 from folthret.spec.fixed import Array
 
 
@@ -29,6 +30,17 @@ def rounded(words: Block, shift: int) -> Block:
     if shift <= 0:
         return words << -shift
     return (words - (words < 0) + (1 << (shift - 1))) >> shift
+
+
+@unless_real(lambda values, shift, noise: values)
+def dithered(words: Block, shift: int, noise: int) -> Block:
+    """Words that `rounded` takes down or up as the low bits of `noise`, reversed, decide."""
+    if shift <= 0:
+        return words
+    dither = 0
+    for bit in range(DITHER_BITS):
+        dither = dither << 1 | noise >> bit & 1
+    return (words + ((2 * dither + 1) << shift >> DITHER_BITS + 1)) >> shift << shift
 
 
 @unless_real(_unshifted)

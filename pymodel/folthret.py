@@ -4,8 +4,8 @@ A layer's matrix holds a waveform F_w for each sender, and its band the carrier 
 """
 
 from folthret.pymodel.activation import activate, blame
-from folthret.pymodel.arithmetic import narrowed
-from folthret.pymodel.blocks import WIDTH, Record, load, store, zeros
+from folthret.pymodel.arithmetic import dithered, narrowed
+from folthret.pymodel.blocks import WIDTH, Record, load, store, total, wide, zeros
 from folthret.pymodel.compiler import equation
 from folthret.pymodel.layout import Net
 from folthret.pymodel.matrix import row_dots, row_sums
@@ -63,10 +63,15 @@ def forward(net: Net) -> None:
 @equation
 def backward(net: Net) -> None:
     """One period for each layer: its units put Σ r c_D on R, and its senders learn from that."""
+    sizes = zeros(net.bus)
+    for t in range(0, len(net.bus), WIDTH):
+        sizes += abs(wide(load(net.bus, t)))
+    noise = total(sizes)
     for n in range(len(net.layers) - 1, -1, -1):
         layer = net.layers[n]
         for t in range(0, len(net.line), WIDTH):
-            store(net.line, t, row_sums(net.carriers, layer.band, net.deltas, layer.y_at, t))
+            sent = row_sums(net.carriers, layer.band, net.deltas, layer.y_at, t)
+            store(net.line, t, dithered(sent, layer.r.shift, noise))
         carry(net, layer.r)
         for i in range(0, layer.inputs if n else 0, WIDTH):
             e = row_dots(net.weights, layer.matrix, net.bus, 0, i, layer.inputs)

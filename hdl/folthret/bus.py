@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Module, Mux, signed
+from amaranth import Cat, Module, Mux, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -10,6 +10,7 @@ from folthret.hdl.arithmetic import rounded, saturated
 from folthret.hdl.pipeline import delayed, register
 from folthret.hdl.tree import adder_tree, tree_depth
 from folthret.spec import Format
+from folthret.spec.carriers import DITHER_BITS
 
 FAN_IN = 4
 
@@ -18,14 +19,24 @@ class SummingBus(wiring.Component):
     """`line` = Σ `terms`, a sample a cycle, `latency` cycles later; 0 unless `line_valid`.
 
     The sum is exact, and is rounded and saturated once, to the `line` format. `latency` may be
-    raised above `shortest_latency`, so that two buses keep in step.
+    raised above `shortest_latency`, so that two buses keep in step. With `dithered`, it adds
+    (`dither` + 1/2) / 2^`DITHER_BITS` of a step and cuts, in place of rounding to nearest.
     """
 
-    def __init__(self, count: int, term: Format, line: Format, latency: int | None = None) -> None:
+    def __init__(
+        self,
+        count: int,
+        term: Format,
+        line: Format,
+        latency: int | None = None,
+        dithered: bool = False,
+    ) -> None:
         self.latency = latency or self.shortest_latency(count)
         self._shift = term.frac - line.frac
+        self._dithered = dithered and self._shift > 0
         super().__init__(
             {
+                "dither": In(DITHER_BITS),
                 "valid": In(1),
                 "terms": In(signed(term.bits)).array(count),
                 "line_valid": Out(1),
@@ -42,7 +53,12 @@ class SummingBus(wiring.Component):
         m = Module()
         exact = adder_tree(m, "partial", self.terms, self.latency - 1, FAN_IN)
         valid = delayed(m, "valid", self.valid, self.latency - 1)
-        sample, clipped = saturated(m, "sample", rounded(exact, self._shift), len(self.line))
+        if self._dithered:
+            offset = Cat(1, self.dither).shift_left(self._shift - DITHER_BITS - 1)
+            sample = (exact + offset).shift_right(self._shift)
+        else:
+            sample = rounded(exact, self._shift)
+        sample, clipped = saturated(m, "sample", sample, len(self.line))
         m.d.comb += self.line.eq(register(m, "sample", Mux(valid, sample, 0)))
         m.d.sync += self.line_valid.eq(valid), self.saturated.eq(valid & clipped)
         return m

@@ -28,6 +28,7 @@ from folthret.hdl.pipeline import delayed, register, taps, wire
 from folthret.hdl.registers import field
 from folthret.hdl.tree import adder_tree, or_tree, tree_depth
 from folthret.spec import Kind, Spec, State
+from folthret.spec.carriers import DITHER_BITS
 from folthret.spec.registers import REGISTERS, Role
 from folthret.spec.wiring import Assignment, assignments
 
@@ -91,16 +92,23 @@ class FolthretEngine(wiring.Component):
         pairs = zip(self._parts, elements, strict=True)
         played = [(set(Role) if pool else {part.role}, element) for part, element in pairs]
         zw_term, r_term = term_formats(spec)
+        buses = {}
         for name, roles, term, line, busy in (
             ("zw", SENDERS, zw_term, spec.formats.zw, beat.sending.any()),
             ("r", RECEIVERS, r_term, spec.formats.r, beat.backward),
         ):
             terms = [getattr(element, f"to_{name}") for plays, element in played if plays & roles]
-            m.submodules[f"{name}_bus"] = bus = SummingBus(len(terms), term, line, self._delays.bus)
+            bus = SummingBus(len(terms), term, line, self._delays.bus, dithered=name == "r")
+            m.submodules[f"{name}_bus"] = buses[name] = bus
             m.d.comb += bus.valid.eq(delayed(m, f"{name}_busy", beat.running & busy, SENT))
             m.d.comb += [port.eq(each) for port, each in zip(bus.terms, terms, strict=True)]
             m.d.comb += [getattr(element, name).eq(bus.line) for element in elements]
             clipped.append(bus.saturated)
+
+        zw, noise = buses["zw"], Signal(DITHER_BITS, reset_less=True)
+        with m.If(zw.line_valid):
+            m.d.sync += noise.eq(Mux(timing["hear_first"], 0, noise) + abs(zw.line))
+        m.d.comb += buses["r"].dither.eq(noise[::-1])
 
         outputs = [element for plays, element in played if Role.OUTPUT in plays]
         reading = self._output_interface(m, timing, outputs)

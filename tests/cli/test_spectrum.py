@@ -20,6 +20,6 @@ def test_the_spectra_are_the_sums_and_errors_of_the_units():
     assert not from_hidden[4]
 
 
-def test_the_command_draws_it():
+def test_the_command_draws_it(here):
     assert fields("spectrum", "xor", "-o", "lines.png")["files"] == {"picture": "lines.png"}
     assert Path("lines.png").read_bytes().startswith(b"\x89PNG")

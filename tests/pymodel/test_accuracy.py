@@ -60,3 +60,6 @@ def test_a_folthret_keeps_to_its_bands_for_a_million_updates():
     assert spec.carriers.crosstalk_db < -70
     assert max(out_of_band(spec, ours.state())) < 1e-3
     assert history[-1].worst_error < spec.formats.signal.word(0.1)
+    # In a burst, what strays from the last layer's band is heard by the layer before.
+    inputs, targets = parity_samples(spec)
+    assert abs(ours.burst(inputs) - targets).max() < spec.formats.signal.word(0.1)

@@ -16,6 +16,14 @@ def rounded(words, shift):
     return np.sign(words) * ((abs(words) + (1 << (shift - 1))) >> shift)
 
 
+def dithered(words, shift, zw):
+    """floor(words / 2^shift + d), for a d between 0 and 1 that the last period of ZW decides."""
+    if shift <= 0:
+        return words << -shift
+    d = int(f"{sum(abs(zw)) % 256:08b}"[::-1], 2)
+    return (words + (2 * d + 1) * 2**shift // 512) >> shift
+
+
 def power_of_two(word):
     top = abs(word).bit_length() - 1
     return word and np.sign(word) * (2 << top if 2 * abs(word) >= 3 << top else 1 << top)
@@ -81,7 +89,7 @@ class Oracle(Learner):
         """One period of ZW, from the signals of some layers."""
         f = self.spec.formats
         total = sum(z @ self.operand(n) for n, z in senders.items())
-        zw = self.narrow(total, f.signal.frac + f.operand.frac, f.zw)
+        zw = self.zw = self.narrow(total, f.signal.frac + f.operand.frac, f.zw)
         self.buses.append(("zw", list(zw)))
         return zw
 
@@ -122,7 +130,8 @@ class Oracle(Learner):
             feedback = self.narrow(product, f.error.frac + f.slope.frac, f.delta)
             if spec.is_folthret:
                 sent = feedback @ self.band(n)
-                feedback = self.narrow(sent, f.delta.frac + spec.carriers.format.frac, f.r)
+                shift = f.delta.frac + spec.carriers.format.frac - f.r.frac
+                feedback = self.clip(dithered(sent, shift, self.zw), f.r)
                 self.buses.append(("r", list(feedback)))
             back = self.operand(n) if spec.is_folthret else self.operand(n).T
             error, frac = back[:-1] @ feedback, spec.error_sum.frac

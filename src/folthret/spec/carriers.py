@@ -9,6 +9,12 @@ import numpy as np
 from folthret.errors import FolthretError
 from folthret.spec.fixed import Array, Format
 
+#: R is rounded by adding a dither of this many bits and cutting. Plain rounding would make the
+#: same error in every epoch, and the part of it outside a layer's band, which learning never
+#: corrects, would pile up in the waveforms. The dither is Σ |ZW| over the sample's last forward
+#: period with its low bits reversed, so it needs no state of its own.
+DITHER_BITS = 8
+
 
 @dataclass(frozen=True)
 class CarrierPlan:

@@ -85,7 +85,7 @@ class Formats:
             step=step,
             momentum=Format(min(weight.bits, pins.momentum_bits or momentum_bits), weight.frac),
             zw=Format.holding(bus_bits, 128 * gain, pins.bus_frac),
-            r=Format.holding(bus_bits, 2 * delta.span),
+            r=Format.holding(bus_bits, delta.span),
         )
 
     def as_pins(self) -> dict[str, int]:

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from folthret.errors import FolthretError
+from folthret.spec.carriers import DITHER_BITS
 from folthret.spec.fixed import Format
 from folthret.spec.settings import MAX_CONNECTIONS, MAX_ELEMENTS, MAX_PERIOD, MAX_UNITS
 from folthret.spec.validation import whole
@@ -109,7 +110,7 @@ def _check_exactness(spec: "Spec") -> None:
         ]
     for name, exact, target in paths:
         shift = exact.frac - target.frac
-        needed = max(exact.bits, exact.bits - shift, shift)
+        needed = max(exact.bits, exact.bits - shift, shift + (name == "R bus") * DITHER_BITS)
         if needed > MAX_EXACT_BITS:
             raise FolthretError(
                 f"with these formats the {name} needs {needed} bits, and the model is exact only to"
