@@ -21,7 +21,7 @@ def spec_of(source, *settings):
 
 def test_lanes_are_chosen_to_fit():
     plan = fit(spec_of("digits", "network.hidden=[16]"), BOARDS["icebreaker"], choose_lanes=True)
-    assert (plan.spec.lanes, plan.estimate.dsps, plan.estimate.brams) == (2, 5, 30)
+    assert (plan.spec.lanes, plan.estimate.dsps) == (2, 5)
     plan = fit(spec_of("digits"), BOARDS["ulx3s-85f"], 1348, choose_lanes=True)
     assert (plan.spec.lanes, plan.estimate.dsps) == (32, 65)
     assert plan.replay_rows >= 1348

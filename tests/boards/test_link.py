@@ -108,7 +108,7 @@ def test_replay_keeps_the_core_at_its_full_rate(board):
 def test_a_set_too_large_for_the_memory_streams(board):
     samples, model = random_samples(board.spec, board.replay_rows + 1), model_of(board.spec)
     with attached(board) as driver:
-        assert driver.replays(board.replay_rows)
+        assert driver.least_steps(board.replay_rows) == board.replay_rows
         assert not driver.replays(board.replay_rows + 1)
         assert driver.epochs(*samples, 2, 0) == model.epochs(*samples, 2, 0)
         fitting = [rows[:-1] for rows in samples]
