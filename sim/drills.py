@@ -63,6 +63,8 @@ class Drills:
         self._bench.load(extremes.ramp(self._random, self._spec, 1)[0])
         self._resets(self._steps // 8)
         self._bench.state()
+        if not self._spec.is_folthret:
+            self._ties()
 
     def _expect(self, what: str, got: float, wanted: float) -> None:
         if got != wanted:
@@ -120,6 +122,14 @@ class Drills:
         bench.counters()
         first, second = (self._stream(inputs[:1])[0] for _ in range(2))
         self._expect("the latency", second - first - spec.inputs, wanted.latency_cycles)
+
+    def _ties(self) -> None:
+        """The low bits of a sum only ever decide a tie."""
+        state, controls, inputs = extremes.ties(self._random, self._spec)
+        self._bench.load(state)
+        self._bench.set_controls(controls)
+        self._bench.train(inputs, extremes.samples(self._random, self._spec, len(inputs))[1])
+        self._bench.state()
 
     def _settings(self, bench: Scoreboard, count: int) -> None:
         """Two steps under each of many rates and α, on weights of ordinary size."""

@@ -1,5 +1,7 @@
 """Random words, states and rates that favour the ends of their ranges."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from folthret.spec import Controls, Format, Rate, Spec, State
@@ -70,3 +72,16 @@ def ramp(random: np.random.Generator, spec: Spec, count: int) -> tuple[State, Co
     shift = ceil_log2(max(1, spec.drive_word)) - spec.step_shifts[1] - spec.update_shift
     mu = Rate(1, int(np.clip(shift, -128, 127)))
     return State.at_rest(weights), Controls(Rate(0, 0), spec.controls.eta, mu, 0, 0), inputs
+
+
+def ties(random: np.random.Generator, spec: Spec) -> tuple[State, Controls, Array]:
+    """As `ramp`, for lanes: sums on the tie below the table's middle, and then one bit above it."""
+    formats = spec.formats
+    state, controls, _ = ramp(random, spec, 1)
+    half = 1 << max(0, spec.sum.frac - spec.transfer.index.frac - 1)
+    unit = 1 << formats.weight.bits - formats.operand.bits
+    state.weights[0][:, 0] = unit
+    state.weights[0][:, -1] = max(formats.weight.low, -unit * (half // max(1, spec.drive_word)))
+    inputs = np.zeros((formats.signal.bits, spec.inputs), dtype=np.int32)
+    inputs[:, 0] = 1 << np.arange(formats.signal.bits) >> 1
+    return state, replace(controls, mu=Rate(0, 0)), inputs

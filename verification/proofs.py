@@ -22,8 +22,13 @@ _TOP = "folthret_core"
 #: Enough for held inputs to pass through any block of the datapath.
 _FILL_CYCLES = 8
 _SECONDS = 600
-#: Cycles from power-on, by the property and the net's hidden layers. The cost doubles in about 4.
-_BOUNDS = {("frames", 0): 42, ("frames", 1): 56, ("hazards", 0): 52, ("hazards", 1): 56}
+#: The last number is the cycles from power-on. Every few more double the time.
+_BOUNDED = (
+    ("frames", variants.with_deadline, (1, 2), 42),
+    ("frames", variants.with_deadline, (1, 1, 1), 56),
+    ("hazards", variants.with_doubts, (1, 1), 50),
+    ("hazards", variants.with_doubts, (1, 1, 1), 56),
+)
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent / "properties"),
     undefined=jinja2.StrictUndefined,
@@ -91,6 +96,17 @@ class Question:
         return self._decide(self._circuit.ports["goal"], self._search) == "happens"
 
 
+def _tiny(architecture: str, sizes: tuple[int, ...], bus: str = "wishbone") -> Spec:
+    names = ("signal", "weight", "operand", "delta", "step", "bus", "carrier")
+    return Spec.create(
+        sizes[0],
+        sizes[-1],
+        network={"hidden": sizes[1:-1]},
+        formats={f"{name}_bits": 4 for name in names} | {"table_bits": 2},
+        hardware={"architecture": architecture, "lanes": 1, "bus": bus},
+    )
+
+
 def _proofs() -> Iterator[tuple[str, Proof]]:
     # A block whose inputs are held forgets its past, so these few cycles are as good as all.
     full = formal.UNROLLED.format(cycles=_FILL_CYCLES + 1)
@@ -103,7 +119,7 @@ def _proofs() -> Iterator[tuple[str, Proof]]:
         yield f"delta-{kind}", Proof("delta", usual, Delta, variants.with_one_product, full)
         yield f"update-{kind}", Proof("update", usual, Update, variants.with_one_product, full)
 
-        sizes = (1, 1, 1) if kind == "folthret" else (2, 2, 4)
+        sizes: tuple[int, ...] = (1, 1, 1) if kind == "folthret" else (2, 2, 4)
         small = Spec.create(
             sizes[0],
             sizes[2],
@@ -116,22 +132,10 @@ def _proofs() -> Iterator[tuple[str, Proof]]:
             Proof("accumulators", small, prepare=variants.with_accumulators),
         )
 
-        names = ("signal", "weight", "operand", "delta", "step", "bus", "carrier")
-        for hidden in ([], [1]):
-            tiny = Spec.create(
-                1,
-                1 if hidden else 2,
-                network={"hidden": hidden},
-                formats={f"{name}_bits": 4 for name in names} | {"table_bits": 2},
-                hardware={"architecture": kind, "lanes": 1, "bus": "wishbone"},
-            )
-            for name, variant in (
-                ("frames", variants.with_deadline),
-                ("hazards", variants.with_doubts),
-            ):
-                bounded = formal.BOUNDED.format(cycles=_BOUNDS[name, len(hidden)])
-                yield f"{name}-{kind}-{tiny}", Proof(name, tiny, prepare=variant, engine=bounded)
-        yield f"handshakes-{kind}", Proof("handshakes", tiny.changed(hardware={"bus": "axi-lite"}))
+        yield f"handshakes-{kind}", Proof("handshakes", _tiny(kind, (1, 1, 1), "axi-lite"))
+        for name, variant, sizes, cycles in _BOUNDED:
+            tiny, engine = _tiny(kind, sizes), formal.BOUNDED.format(cycles=cycles)
+            yield f"{name}-{kind}-{tiny}", Proof(name, tiny, prepare=variant, engine=engine)
     yield "counters", Proof("counters", Spec.create(4, 3), Counters, variants.from_any_state, full)
 
 

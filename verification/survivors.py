@@ -15,10 +15,11 @@ class Fate(Enum):
     CAUGHT = "caught by the bench"
     RESEEDED = "caught by the bench with another seed"
     RESET = "caught by the check of reset values"
+    TESTED = "caught by a test that is recorded"
     PROVED = "equivalent, by proof"
     PADDING = "equivalent, as a word of no unit"
     REASONED = "equivalent, for a recorded reason"
-    SLOWER = "changes only a wait, for a recorded reason"
+    WAIT = "changes only a wait, for a recorded reason"
     OPEN = "open"
 
 
@@ -29,7 +30,7 @@ def recorded(core: str, fault: Fault) -> Fate:
     """What `survivors.toml` says of a fault in that core."""
     record = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
     for entry in record["survivor"]:
-        if core in entry["cores"] and str(fault) in entry["faults"]:
+        if core in entry["cores"] and re.search(entry["fault"], str(fault)):
             return Fate[entry["fate"].upper()]
     return Fate.OPEN
 

@@ -75,13 +75,15 @@ def with_deadline(spec: Spec, verilog: str) -> Prepared:
 
 def with_accumulators(spec: Spec, verilog: str) -> Prepared:
     formats, found = spec.formats, []
-    adding = r"if \((\w+)\) begin\s+(\w+) <= \((\w+) \? \S+ : \2\) \+ (\w+);"
+    adding = r"if \((\w+)\) begin\s+(accumulator|blame) <= \((\w+) \? \S+ : \2\) \+ (\w+);"
     for path, module in formal.instances(verilog, spec.hardware.name):
         for names in re.findall(adding, module):
             bits, name = formal.widths(module), names[1]
             if spec.is_folthret:
                 terms, products = spec.carriers.period, 1
-                factors = formats.zw.bits + max(formats.operand.bits, spec.carriers.bits)
+                # Only a hidden element also correlates with its stored waveform.
+                stored = formats.operand.bits if "hidden" in path else 0
+                factors = formats.zw.bits + max(stored, spec.carriers.bits)
             elif name == "blame":
                 terms, products = -(-max(spec.sizes[2:]) // spec.lanes), spec.lanes
                 factors = formats.operand.bits + formats.delta.bits

@@ -1,11 +1,15 @@
 """The bench that users get finds planted faults, and the judges of the survivors are sound."""
 
+import re
 from collections import Counter
 
 import pytest
 
 from folthret import hdl
+from folthret.errors import VerificationError
+from folthret.sim import simulate
 from folthret.spec import Spec
+from verification.bench import STALL, check
 from verification.equivalence import harmless
 from verification.faults import applied, draw
 from verification.mutate import CORES, judge
@@ -45,3 +49,22 @@ def test_a_seeded_few_are_caught_and_none_of_those_is_called_equivalent():
     caught = [fault for fault, fate in fates.items() if fate == Fate.CAUGHT]
     assert len(caught) >= 14
     assert not list(harmless(SMALL, hdl.verilog(SMALL), caught[:8]))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("hidden", "pattern", "replacement"),
+    [
+        ([], r"rest_over <= rest_left == 1'b1", "rest_over <= 1'b1"),
+        ([1], r"drain <= (.*);", r"drain <= (\1) & ~64'sh1000;"),
+    ],
+    ids=["a short rest", "a low bit of the sum"],
+)
+def test_rare_faults(hidden, pattern, replacement, tmp_path):
+    spec = Spec.create(1, 1, network={"hidden": hidden})
+    broken, places = re.subn(pattern, replacement, hdl.verilog(spec))
+    assert places == 1
+    (tmp_path / "core.v").write_text(broken)
+    with simulate(spec, verilog=tmp_path / "core.v", stall=STALL) as core:
+        with pytest.raises(VerificationError, match="mismatch at step"):
+            check(core, steps=8)

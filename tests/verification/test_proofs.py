@@ -14,7 +14,7 @@ EVERY_FRAME = r"(assign fits = ).*;", r"\g<1>1'b1;", "a bad frame gives a result
 LOST = r"(assign frame_complete = .*);", r"\1 & !frame_learn;", "a sample is lost"
 IMPATIENT = r"(s_axil_rvalid <= .*?)!s_axil_rready", r"\g<1>1'b0", "read data does not wait"
 RESTLESS = r"(assign r_en = ).*;", r"\g<1>1'b1;", "a result does not wait"
-NO_REST = r"(assign go = .*)rest_over", r"\g<1>1'b1", "a pass does not wait for the one before"
+NO_UPDATE = r"(    update <= ).*pending;", r"\g<1>1'b0;", "a pass uses the old weights"
 NO_CREDIT = r"(assign go = .*)has_activations", r"\g<1>1'b1", "an activation is read early"
 NO_HOLD = r"storing <= access_store_weight", "storing <= 1'b0", "a sample overtakes a store"
 SHORT = (
@@ -24,7 +24,7 @@ SHORT = (
 )
 CARRY = r"(error_sum <= )(error_sum \+ size)", r"\1(\2) & 48'hffffffff", "the carry is lost"
 
-#: By the start of a proof's name.
+#: By the longest start of a proof's name.
 BREAKS = {
     "narrowing": [NO_TIES, NO_CLIPPING],
     "delta": [NO_TIES],
@@ -35,7 +35,7 @@ BREAKS = {
     "handshakes-folthret": [RESTLESS],
     "frames-lanes": [EVERY_FRAME],
     "frames-folthret": [LOST],
-    "hazards-lanes-1-2": [NO_REST],
+    "hazards-lanes-1-1": [NO_UPDATE],
     "hazards-lanes-1-1-1": [NO_CREDIT],
     "hazards-folthret": [NO_HOLD],
 }
@@ -51,7 +51,7 @@ def test_the_proof_holds_and_is_not_vacuous(name):
 @pytest.mark.parametrize("name", PROOFS)
 def test_the_proof_fails_on_a_broken_design(name):
     proof = PROOFS[name]
-    (breaks,) = (each for start, each in BREAKS.items() if name.startswith(start))
+    breaks = BREAKS[max(filter(name.startswith, BREAKS), key=len)]
     for pattern, replacement, what in breaks:
         broken, places = re.subn(pattern, replacement, proof.verilog)
         assert places, f"no place to break it so that {what}"
