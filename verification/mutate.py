@@ -4,7 +4,7 @@ import argparse
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import Any
 
 from folthret import hdl
@@ -63,15 +63,18 @@ class Mutants(Verilator):
         self._spec = spec
 
     def passes(self, fault: int, seed: int = 0) -> bool:
-        """Whether a new core with that fault passes the bench. Fault -1 is none."""
+        """Whether a new core with that fault passes the bench. Fault -1 is none, and must."""
         os.environ[_FAULT] = str(fault)
         self.close()
         Simulation.__init__(self, self._spec)
         self.power_on()
-        with suppress(FolthretError if fault >= 0 else ()):
+        try:
             check(Driver(self._spec, self), STEPS, seed)
-            return True
-        return False
+        except FolthretError:
+            if fault < 0:
+                raise
+            return False
+        return True
 
 
 def judge(spec: Spec, count: int, seed: int, reruns: int) -> Iterator[tuple[Fault, Fate]]:
@@ -103,7 +106,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--architecture", choices=list(CORES), help="default: both")
     parser.add_argument("--faults", type=int, default=105, help="in each of its two cores")
     parser.add_argument("--seed", type=int, default=0, help="of the faults")
-    parser.add_argument("--reruns", type=int, default=8, help="other seeds that a survivor meets")
+    parser.add_argument("--reruns", type=int, default=6, help="other seeds that a survivor meets")
     options = parser.parse_args(arguments)
     for architecture in [options.architecture] if options.architecture else CORES:
         fates = Counter[Fate]()

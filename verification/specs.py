@@ -48,7 +48,8 @@ def any_spec(pick: Pick, architecture: str) -> Spec:
     hardware = {"architecture": architecture, "bus": pick(["axi-lite", "wishbone"])}
     if not is_folthret:
         hardware |= {"lanes": pick([1, 2, 3, 4, 10]), "update": pick(["multiply", "shift"])}
-    sections = {"network": network, "learning": learning, "formats": formats, "hardware": hardware}
+    sections: dict[str, Any] = {"network": network, "learning": learning}
+    sections |= {"formats": formats, "hardware": hardware}
     spec = Spec.create(pick(units[:5]), pick(units[:5]), **sections)
 
     pins = spec.formats.as_pins()

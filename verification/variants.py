@@ -19,12 +19,12 @@ Prepared = tuple[str, dict[str, Any]]
 
 
 def _paths(spec: Spec) -> list[tuple[int, int, int]]:
-    """The roundings of the activation and of both lines, as (bits, shift, bits)."""
+    """The roundings of the activation and of ZW, as (bits, shift, bits)."""
     formats, transfer = spec.formats, spec.transfer
     gained = Format(spec.sum.bits + 12, spec.sum.frac + transfer.gain_frac)
-    lines = [Format(each.bits + 4, each.frac) for each in term_formats(spec)]
-    exact = [spec.sum, gained, *lines]
-    narrow = [transfer.index, formats.signal, formats.zw, formats.r]
+    term = term_formats(spec)[0]
+    exact = [spec.sum, gained, Format(term.bits + 4, term.frac)]
+    narrow = [transfer.index, formats.signal, formats.zw]
     return [(a.bits, a.frac - b.frac, b.bits) for a, b in zip(exact, narrow, strict=True)]
 
 
@@ -32,7 +32,8 @@ class Narrowing(wiring.Component):
     """`rounded` and then `saturated`, as every block uses them."""
 
     def __init__(self, spec: Spec) -> None:
-        self._paths, members = _paths(spec), {}
+        self._paths = _paths(spec)
+        members: dict[str, wiring.Member] = {}
         for n, (wide, _, narrow) in enumerate(self._paths):
             members |= {f"x{n}": wiring.In(signed(wide)), f"y{n}": wiring.Out(signed(narrow))}
             members[f"clipped{n}"] = wiring.Out(1)
