@@ -210,10 +210,9 @@ class LaneEngine(wiring.Component):
         with m.If(delayed(m, "backward", op.backward, arrives)):
             m.d.sync += blame.eq(Mux(first, 0, blame) + array.products)
         is_output = result.valid & result.learn
-        is_hidden = delayed(m, "blamed", op.backward & op.last_group, arrives + 1)
-        slope = Mux(
-            delayed(m, "blaming", op.backward, arrives), slopes.data, self._activation.slope
-        )
+        # Only a row's last group takes the δ unit: the first may run while outputs still need it.
+        *_, completes, is_hidden = taps(m, "blamed", op.backward & op.last_group, arrives + 1)
+        slope = Mux(completes, slopes.data, self._activation.slope)
         m.d.comb += [
             slopes.addr.eq(hidden_row[arrives - 1]),
             delta.valid.eq(is_output | is_hidden),

@@ -25,6 +25,14 @@ def test_lanes_in_several_clusters(seed):
     exercise(spec, steps=8)
 
 
+@pytest.mark.parametrize(("hidden", "update"), [(24, "multiply"), (40, "shift")])
+def test_the_backward_pass_starts_while_outputs_still_come(hidden, update):
+    hardware = {"lanes": 8, "update": update}
+    spec = Spec.create(2, 48, network={"hidden": [hidden]}, hardware=hardware)
+    with checked(spec) as bench:
+        bench.train(*random_samples(spec, 2))
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_random_folthrets(seed):
     exercise(random_spec(seed, "folthret", widest=3), steps=8, samples=3)
