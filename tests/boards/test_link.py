@@ -84,6 +84,12 @@ def test_epochs_replay_on_the_board_and_stop_as_the_model_does(board):
     assert len(wanted) == 1
 
 
+def test_the_trainer_asks_for_whole_epochs_of_a_set_that_replays(board, here, monkeypatch):
+    monkeypatch.setattr("folthret.workflows.pacing._PIECE_SECONDS", 0)
+    monkeypatch.setattr("folthret.host.board.BoardDriver.train", None)
+    assert outcome(*SHORT, "--on", "board", "--port", board.port) == outcome(*SHORT)
+
+
 def test_a_set_is_uploaded_once(board):
     samples = random_samples(board.spec, 100)
     with attached(board) as driver:

@@ -82,6 +82,10 @@ class Learner(ABC):
             history.append(self.counters())
         return history
 
+    def least_steps(self, rows: int) -> int:
+        """The fewest steps of a set of `rows` that are worth a call."""
+        return 1
+
     def close(self) -> None:  # noqa: B027 (only some backends hold anything)
         """Release the simulator or port."""
 

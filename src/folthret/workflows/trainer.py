@@ -62,7 +62,8 @@ class Trainer:
 
         `save` is called at intervals, on Ctrl-C and at the end.
         """
-        pace, first, saved = Pace(first_steps), self.steps, time.monotonic()
+        pace = Pace(max(first_steps, learner.least_steps(self._rows)))
+        first, saved = self.steps, time.monotonic()
         with deferred_interrupt() as interrupt:
             while not (self.is_done or interrupt.is_set()):
                 before = self.steps
