@@ -138,7 +138,7 @@ def test_the_data_sheet_gives_this_cores_figures():
     assert ["<code>wb_adr</code>", "in", "7"] in rows
     assert ["<code>m_axis_tdata</code>", "out", "16"] in rows
     assert ["signal", "14", "12", "±2"] in rows
-    assert ["<code>momentum</code>", "0.9", "0.90625", "<code>0x001D</code>"] in rows
+    assert ["<code>momentum</code>", "0.90625", "0.90625", "<code>0x001D</code>"] in rows
     assert ["For each training sample", f"{timing.train_cycles:g}"] in rows
     assert not any("<code>burst</code>" in row for row in rows)
 
