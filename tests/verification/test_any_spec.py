@@ -1,13 +1,20 @@
 """Nets from all over the range of the settings, in RTL against the model."""
 
+from itertools import product
+
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, Phase, given, reject, settings
 from hypothesis import strategies as st
+from support.benches import checked
 
 from folthret.errors import FolthretError
-from folthret.sim import simulate
+from folthret.pymodel import model
+from folthret.sim import Scoreboard, simulate
+from folthret.spec import Controls, Rate, Spec, initial_state
 from verification import soak
-from verification.bench import STALL, check
+from verification.bench import STALL, check, rows
+from verification.mutate import CORES
 from verification.specs import any_spec
 
 
@@ -32,6 +39,28 @@ def specs(draw, architecture):
 def test_any_spec_is_bit_exact(architecture, data):
     with simulate(data.draw(specs(architecture)), stall=STALL) as core:
         assert check(core, steps=8, samples=2) == 16
+
+
+def test_each_rate_at_every_shift_in_a_core():
+    spec = Spec.create(1, 1, network={"hidden": [1]})
+    with checked(spec) as bench:
+        for shift in [-128, *range(-24, 28), 127]:
+            bench.load(initial_state(spec))
+            bench.set_controls(Controls(*[Rate(19, shift)] * 3, momentum=0, frozen=0))
+            bench.train(*rows(spec, 1, seed=0))
+            bench.state()
+
+
+def test_a_full_r_line_is_counted():
+    pool = CORES["folthret"]["pool"]
+    net = pool.rewired(Spec.create(1, 3, network={"hidden": [], "output": "linear"}))
+    signal = net.formats.signal
+    targets = np.array(list(product([signal.low, signal.high], repeat=3)))
+    with simulate(pool) as core:
+        core.rewire(net, initial_state(net))
+        bench = Scoreboard(core, model(net))
+        bench.train(0 * targets[:, :1], targets)
+        assert bench.counters().saturations > 0
 
 
 def test_the_nets_of_the_soak_reach_the_limits_and_the_rare_settings():
