@@ -8,7 +8,7 @@ PYTEST := $(BIN)/pytest -n 2
 .PHONY: demo lint test test-slow test-all benchmark mutate soak
 
 demo: .venv/.base
-	@$(SYSTEM) iverilog
+	@$(SYSTEM) libpython iverilog
 	$(BIN)/folthret run iris
 
 lint: .venv/.dev
@@ -18,11 +18,11 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 test: lint
-	@$(SYSTEM) iverilog verilator g++ git
+	@$(SYSTEM) libpython iverilog verilator g++ git
 	$(PYTEST) -m "not slow"
 
 test-slow: .venv/.dev
-	@$(SYSTEM) iverilog verilator g++ git fashion-mnist berkeley-abc
+	@$(SYSTEM) libpython iverilog verilator g++ git fashion-mnist berkeley-abc
 	$(PYTEST) -m slow
 
 # One after the other, even under -j: each fills both workers.
@@ -30,7 +30,7 @@ test-all: test
 	@$(MAKE) --no-print-directory test-slow
 
 benchmark: .venv/.dev
-	@$(SYSTEM) iverilog verilator g++ fashion-mnist fann
+	@$(SYSTEM) libpython iverilog verilator g++ fashion-mnist fann
 	$(BIN)/python -m benchmarks
 
 mutate: .venv/.dev
@@ -38,7 +38,7 @@ mutate: .venv/.dev
 	$(BIN)/python -m verification.mutate
 
 soak: .venv/.dev
-	@$(SYSTEM) iverilog verilator g++
+	@$(SYSTEM) libpython iverilog verilator g++
 	$(BIN)/python -m verification.soak
 
 $(BIN)/pip:

@@ -8,9 +8,6 @@ from folthret.spec import Controls, Format, Rate, Spec, State
 from folthret.spec.fixed import Array, ceil_log2
 from folthret.spec.state import stored_values
 
-#: Beyond the width of any step, so the end of the hardware's shifter is passed.
-_FARTHEST_LEFT = 32
-
 
 def words(random: np.random.Generator, holder: Format, shape: tuple[int, int]) -> Array:
     """Words of every magnitude: a quarter at the ends or around zero, and some that make ties."""
@@ -40,7 +37,7 @@ def controls(random: np.random.Generator, spec: Spec, turn: int) -> Controls:
 
     def rate(usual: Rate) -> Rate:
         moves = [-200, -17, -10, 12, 17, 40, 200] if turn % 4 == 3 else range(-6, 5)
-        shift = max(usual.shift + random.choice(moves), -_FARTHEST_LEFT - min(spec.step_shifts))
+        shift = usual.shift + random.choice(moves)
         return Rate(int(random.integers(1, 32)), int(np.clip(shift, -128, 127)))
 
     usual = spec.controls

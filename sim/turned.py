@@ -10,7 +10,7 @@ from folthret.host import Driver, Transport
 from folthret.spec import Spec, State
 
 #: Hidden layers, their kind, the output's kind and the loss.
-_NETS = (
+_NETS: tuple[tuple[list[int], str, str, str], ...] = (
     ([1], "relu", "unipolar", "squared"),
     ([], "bipolar", "linear", "cross_entropy"),
     ([1], "unipolar", "linear", "squared"),
@@ -22,7 +22,8 @@ def other_nets(pool: Spec) -> Iterator[Spec]:
     for hidden, activation, output, loss in _NETS:
         spare = (pool.hardware.elements or 0) - 2 * len(hidden) - 1
         network = {"hidden": hidden, "activation": activation, "output": output}
-        settings = pool.to_dict() | {"inputs": spare // 2, "outputs": spare - spare // 2}
+        settings = pool.to_dict()
+        settings.update(inputs=spare // 2, outputs=spare - spare // 2)
         settings["network"] |= network
         settings["learning"] |= {"loss": loss, "frozen": []}
         with suppress(FolthretError):

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from folthret.workflows.export_onnx import export_onnx as export_onnx
     from folthret.workflows.import_onnx import import_onnx as import_onnx
     from folthret.workflows.init import init as init
-    from folthret.workflows.net import load_net as load_net
     from folthret.workflows.minimize import minimize as minimize
+    from folthret.workflows.net import load_net as load_net
     from folthret.workflows.predict import predict as predict
     from folthret.workflows.reproduce import reproduce as reproduce
     from folthret.workflows.rescale import rescale as rescale

@@ -33,6 +33,16 @@ def test_the_backward_pass_starts_while_outputs_still_come(hidden, update):
         bench.train(*random_samples(spec, 2))
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(100, 124))
+def test_layers_that_outlast_the_pipeline(seed):
+    spec = random_spec(seed, widest=48, hardware={"lanes": 2 + seed * 7 % 19})
+    inputs, targets = random_samples(spec, 3, seed)
+    with checked(spec, stall=0) as bench:
+        bench.train(inputs, targets)
+        bench.infer(inputs)
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_random_folthrets(seed):
     exercise(random_spec(seed, "folthret", widest=3), steps=8, samples=3)
