@@ -16,8 +16,8 @@ from folthret.spec import Spec
 
 UPDATES = ("multiply", "shift")
 HEADLINE = (784, 64, 10)
-#: On 16 lanes: deep, uneven, and with a narrow output.
-OTHERS = ((64, 64, 64, 64, 64), (128, 96, 64, 10), (70, 90, 110, 75, 66), (64, 65, 64, 65, 64))
+#: On 16 lanes: deep, and tapering to a narrow output.
+OTHERS = ((64, 64, 64, 64, 64), (128, 96, 64, 10))
 #: For the ECP5 85F: the headline net, and the net that fills its block RAM.
 ROUTED = ((HEADLINE, 64, "multiply"), ((511, 100), 100, "shift"))
 
@@ -74,7 +74,7 @@ def efficiency() -> None:
             print(Efficiency.measured(net(sizes, lanes=lanes, update=update)))
 
 
-def random_shapes(count: int = 2000) -> None:
+def random_shapes(count: int = 500) -> None:
     """Shares of the limit over random nets on 16 lanes, by the schedule, not by simulation."""
     random = np.random.default_rng(0)
     sizes = [

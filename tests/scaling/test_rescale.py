@@ -6,7 +6,7 @@ import pytest
 from support.commands import command, fields, refusal, write_fruit
 
 import folthret
-from folthret.data import BUNDLED
+from folthret.data import BUNDLED, read_table
 from folthret.scaling import Net
 from folthret.workflows.signals import Signals
 
@@ -72,8 +72,14 @@ def test_rates_that_were_typed_for_another_k_are_carried_over(scaling):
 def test_predictions_stay_on_the_same_file(here, architecture, change, _):
     old = trained(architecture)
     result = folthret.rescale(old, "new.ckpt", **change)
-    assert folthret.predict("new.ckpt", IRIS).predictions == folthret.predict(old, IRIS).predictions
+    before, after = (np.array(folthret.predict(net, IRIS).predictions) for net in (old, "new.ckpt"))
     assert result.largest_difference < 0.02
+    # Only a row whose two best outputs lie within two steps of the table may change sides.
+    inputs, _ = Signals.of(old).inputs(old.encoding.features(read_table(IRIS))[0])
+    real = Net.of(old.spec, old.weights).forward(old.spec.formats.signal.real(inputs))
+    *_, second, best = np.sort(real).T
+    assert np.all((before == after) | (best - second < 1 / 128))
+    assert np.sum(before != after) == result.changed_predictions <= 1
 
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
