@@ -1,4 +1,4 @@
-"""`python -m benchmarks [NAME ...]`. With no name it runs all but `routed`, which takes an hour."""
+"""`python -m benchmarks [NAME ...]`. With no name it runs all but `routed`, which is slow."""
 
 import argparse
 import sys

@@ -18,7 +18,7 @@ FOLTHRET = ["--set", "hardware.architecture=folthret"]
 
 
 def timed(folder: str, *words: str) -> tuple[float, float, bytes]:
-    """Wall seconds, peak megabytes and standard output of one command."""
+    """Wall seconds, peak megabytes (never below this process's own) and standard output."""
     began = time.perf_counter()
     command = [sys.executable, "-m", "folthret", *words]
     with subprocess.Popen(

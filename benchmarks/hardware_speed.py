@@ -18,8 +18,6 @@ UPDATES = ("multiply", "shift")
 HEADLINE = (784, 64, 10)
 #: On 16 lanes: deep, and tapering to a narrow output.
 OTHERS = ((64, 64, 64, 64, 64), (128, 96, 64, 10))
-#: For the ECP5 85F: the headline net, and the net that fills its block RAM.
-ROUTED = ((HEADLINE, 64, "multiply"), ((511, 100), 100, "shift"))
 
 
 def net(sizes: tuple[int, ...], **hardware: object) -> Spec:
@@ -106,8 +104,7 @@ def architectures() -> None:
 
 
 def routed() -> None:
-    for sizes, lanes, update in ROUTED:
-        spec = net(sizes, lanes=lanes, update=update)
-        cycles, use = simulated_cycles(spec), route_core(spec)
-        speed = spec.connections / cycles * use.fmax_mhz / 1000
-        print(f"{spec}, {lanes} lanes, {update}: {cycles:,.0f} cycles, {use}, {speed:.2f} GCU/s")
+    spec = net(HEADLINE, lanes=64)
+    cycles, use = simulated_cycles(spec), route_core(spec)
+    speed = spec.connections / cycles * use.fmax_mhz / 1000
+    print(f"{spec}, {spec.lanes} lanes: {cycles:,.0f} cycles, {use}, {speed:.2f} GCU/s")
