@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 from folthret.hdl.engine import access_signature
 from folthret.hdl.pipeline import register
 from folthret.spec import Spec
-from folthret.spec.registers import ADDRESS_BITS, REGISTERS, Register, registers_of
+from folthret.spec.registers import ADDRESS_BITS, REGISTERS, Register, registers_of, reset_words
 
 #: `request` and what goes with it stay until the one cycle of `done`. `read_data` stays after it.
 BUS = wiring.Signature(
@@ -31,11 +31,6 @@ def field(register_name: str, word: Value, name: str) -> Value:
     return bits.as_signed() if found.signed else bits
 
 
-def _reset_words(spec: Spec) -> dict[str, int]:
-    shape = {"layers": len(spec.layers), "inputs": spec.inputs, "outputs": spec.outputs}
-    return spec.controls.words() | shape
-
-
 class RegisterFile(wiring.Component):
     """Has a port for each register, but for `rewind` and `state`, which act through `access`.
 
@@ -49,7 +44,7 @@ class RegisterFile(wiring.Component):
         self._registers = [
             each for each in registers_of(spec) if each.name not in ("rewind", "state")
         ]
-        reset = _reset_words(spec)
+        reset = reset_words(spec)
         ports = {
             each.name: {"r": In(32), "w": Out(1), "rw": Out(32, init=reset.get(each.name, 0))}[
                 each.access

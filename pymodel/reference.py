@@ -7,7 +7,6 @@ import numpy as np
 from folthret.errors import FolthretError
 from folthret.pymodel.learner import Model
 from folthret.pymodel.plan import real_net, steer_real
-from folthret.pymodel.spectrum import band
 from folthret.pymodel.survey import SIGNALS
 from folthret.spec import Controls, Layer, Spec, State, initial_weights
 from folthret.spec.fixed import Array
@@ -61,7 +60,7 @@ class FloatFolthret(FloatModel):
     _waveforms = True
 
     def _stored(self, layer: Layer, matrix: Array) -> Array:
-        return super()._stored(layer, matrix).T @ band(self.spec, layer)
+        return super()._stored(layer, matrix).T @ self.spec.band(layer)
 
     def _real(self, layer: Layer, stored: Array) -> Array:
-        return super()._real(layer, band(self.spec, layer) @ stored.T)
+        return super()._real(layer, self.spec.band(layer) @ stored.T)

@@ -2,13 +2,7 @@
 
 import numpy as np
 
-from folthret.spec import Layer, Spec, State
-from folthret.spec.fixed import Array
-
-
-def band(spec: Spec, layer: Layer) -> Array:
-    """The exact carriers of a layer's units, one a row."""
-    return spec.carriers.waves[layer.first_unit :][: layer.units]
+from folthret.spec import Spec, State
 
 
 def out_of_band(spec: Spec, state: State) -> tuple[float, ...]:
@@ -16,7 +10,7 @@ def out_of_band(spec: Spec, state: State) -> tuple[float, ...]:
     state.check_words(spec)
     shares = []
     for layer, words in zip(spec.layers, state.weights, strict=True):
-        waves, carriers = words.astype(np.float64), band(spec, layer)
+        waves, carriers = words.astype(np.float64), spec.band(layer)
         stray = waves - waves @ carriers.T @ carriers
         shares.append(float(np.sum(stray**2) / np.sum(waves**2)) if waves.any() else 0.0)
     return tuple(shares)

@@ -14,7 +14,7 @@ from folthret.sim.simulation import Beats, Simulation, frame_ends
 from folthret.sim.turned import TurnedDriver, other_nets
 from folthret.spec import Controls, Rate
 from folthret.spec.fixed import Array
-from folthret.spec.registers import ADDRESS_BITS, REGISTERS, registers_of
+from folthret.spec.registers import ADDRESS_BITS, REGISTERS, registers_of, reset_words
 
 #: Cycles times lanes or elements that the drills may take: some seconds of Icarus.
 _WORK = 300_000
@@ -208,9 +208,8 @@ class Drills:
         for address in sorted(set(range(0, 1 << ADDRESS_BITS, 4)) - readable):
             self._expect(f"the word at {address:#x}", self._pins.read(address, 1)[0], 0)
         self._reset(0)
-        shape = {"layers": len(spec.layers), "inputs": spec.inputs, "outputs": spec.outputs}
         for each in settings:
-            wanted = (spec.controls.words() | shape).get(each.name, 0)
+            wanted = reset_words(spec).get(each.name, 0)
             self._expect(f"the register {each.name} after reset", core.read(each.name), wanted)
 
     def _reset(self, after_cycles: int) -> None:

@@ -49,7 +49,7 @@ def companions(net: Checkpoint) -> dict[str, str]:
         "name": spec.hardware.name,
         "encoding": net.encoding,
         "state_sha256": net.state.sha256(),
-        "state_words": 2 * sum(matrix.size for matrix in net.state.weights),
+        "state_words": net.spec.state_words,
         "target_words": [spec.formats.signal.word(spec.output_centre + t) for t in (-reach, reach)],
         "steps": net.progress.steps,
         "files": file_names(spec),

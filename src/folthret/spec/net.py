@@ -14,7 +14,7 @@ from folthret.spec import limits
 from folthret.spec.carriers import CarrierPlan
 from folthret.spec.controls import Controls, RealRates
 from folthret.spec.defaults import learning_defaults, network_defaults
-from folthret.spec.fixed import Format, ceil_log2
+from folthret.spec.fixed import Array, Format, ceil_log2
 from folthret.spec.formats import Formats
 from folthret.spec.settings import FormatSettings, Hardware, Learning, Network
 from folthret.spec.transfer import Kind, Transfer, centre
@@ -140,9 +140,14 @@ class Spec:
         return tuple((layer.units, layer.rows) for layer in self.layers)
 
     @property
+    def stored_weights(self) -> int:
+        """Weights and biases, or the samples of a Folthret's waveforms."""
+        return sum(rows * columns for rows, columns in self.state_shapes)
+
+    @property
     def state_words(self) -> int:
         """Weights and momenta, as the `state` register counts them."""
-        return 2 * sum(rows * columns for rows, columns in self.state_shapes)
+        return 2 * self.stored_weights
 
     @cached_property
     def lanes(self) -> int:
@@ -164,6 +169,10 @@ class Spec:
         return CarrierPlan(
             count, period, self.pins.carrier_bits or max(16, self.formats.signal.bits)
         )
+
+    def band(self, layer: Layer) -> Array:
+        """The exact carriers of a layer's units, one a row."""
+        return self.carriers.waves[layer.first_unit : layer.first_unit + layer.units]
 
     # Scale
 

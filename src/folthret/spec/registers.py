@@ -97,3 +97,9 @@ def registers_of(spec: Spec) -> list[Register]:
     """The registers that a core for `spec` has."""
     has = {"all": True, "folthret": spec.is_folthret, "pool": bool(spec.hardware.elements)}
     return [register for register in _MAP if has[register.scope]]
+
+
+def reset_words(spec: Spec) -> dict[str, int]:
+    """The registers that reset does not set to 0, by name."""
+    shape = {"layers": len(spec.layers), "inputs": spec.inputs, "outputs": spec.outputs}
+    return spec.controls.words() | shape

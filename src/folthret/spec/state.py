@@ -93,7 +93,7 @@ def initial_state(spec: Spec) -> State:
 def stored_values(spec: Spec, layer: Layer, matrix: Array) -> Array:
     """A layer's real weights as a core stores them, before rounding."""
     values = matrix / _column_units(spec, layer)
-    return values.T @ _band(spec, layer) if spec.is_folthret else values
+    return values.T @ spec.band(layer) if spec.is_folthret else values
 
 
 def to_state(spec: Spec, real: State) -> State:
@@ -127,7 +127,7 @@ def to_weights(spec: Spec, state: State) -> State:
     def real(layer: Layer, words: Array) -> Array:
         values = spec.formats.weight.real(words)
         if spec.is_folthret:
-            values = _band(spec, layer) @ values.T
+            values = spec.band(layer) @ values.T
         return values * _column_units(spec, layer)
 
     return State(_by_layer(spec, real, state.weights), _by_layer(spec, real, state.momentum))
@@ -141,7 +141,3 @@ def _by_layer(
 
 def _column_units(spec: Spec, layer: Layer) -> Array:
     return np.append(np.ones(layer.inputs), spec.bias_unit)
-
-
-def _band(spec: Spec, layer: Layer) -> Array:
-    return spec.carriers.waves[layer.first_unit : layer.first_unit + layer.units]

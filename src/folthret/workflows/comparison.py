@@ -17,7 +17,6 @@ from folthret.workflows.equivalent import Change, real_equivalent
 from folthret.workflows.pacing import OnProgress
 from folthret.workflows.source import Source
 from folthret.workflows.trials import Outcome, require_count, run_trial, shortened, trial_start
-from folthret.workflows.words import state_words
 from folthret.workflows.workers import MAX_JOBS, on_threads
 
 SEEDS = 5
@@ -128,7 +127,7 @@ class Trials:
 
     @cached_property
     def most_steps(self) -> int:
-        fitting = _UPDATES // (state_words(self.whole.spec) + _STEP_COST)
+        fitting = _UPDATES // (self.whole.spec.stored_weights + _STEP_COST)
         return self.steps or max(_LEAST_STEPS, fitting)
 
     @property

@@ -31,9 +31,4 @@ def allowed(word: str) -> list[int]:
 
 def state_bits(spec: Spec) -> int:
     """The memory that the weights and their momentum take."""
-    return state_words(spec) * (spec.formats.weight.bits + spec.formats.momentum.bits)
-
-
-def state_words(spec: Spec) -> int:
-    """Weights and biases, or the samples of a Folthret's waveforms."""
-    return sum(rows * columns for rows, columns in spec.state_shapes)
+    return spec.stored_weights * (spec.formats.weight.bits + spec.formats.momentum.bits)
