@@ -4,6 +4,7 @@ A connection update (CU) is one weight or bias taken through one training sample
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +23,13 @@ OTHERS = ((64, 64, 64, 64, 64), (128, 96, 64, 10))
 
 def net(sizes: tuple[int, ...], **hardware: object) -> Spec:
     return Spec.create(sizes[0], sizes[-1], network={"hidden": sizes[1:-1]}, hardware=hardware)
+
+
+ROUTED = {
+    **{update: net(HEADLINE, lanes=64, update=update) for update in UPDATES},
+    # Two block RAMs a lane, full to the last word, and no backward pass.
+    "best": net((511, 202), lanes=101, update="shift").changed(formats={"weight_bits": 18}),
+}
 
 
 def limit(spec: Spec) -> float:
@@ -103,8 +111,9 @@ def architectures() -> None:
             print(Efficiency.measured(net(sizes, **hardware)))
 
 
-def routed() -> None:
-    spec = net(HEADLINE, lanes=64)
-    cycles, use = simulated_cycles(spec), route_core(spec)
-    speed = spec.connections / cycles * use.fmax_mhz / 1000
-    print(f"{spec}, {spec.lanes} lanes: {cycles:,.0f} cycles, {use}, {speed:.2f} GCU/s")
+def routed(names: Sequence[str] = tuple(ROUTED)) -> None:
+    for name in names:
+        spec = ROUTED[name]
+        cycles, use = simulated_cycles(spec), route_core(spec)
+        speed = spec.connections / cycles * use.fmax_mhz / 1000
+        print(f"{spec}, {spec.lanes} lanes, {name}: {cycles:,.0f} cycles, {use}, {speed:.2f} GCU/s")

@@ -30,6 +30,7 @@ class _Memory(NamedTuple):
     depth: int
     width: int
     is_rom: bool = False
+    in_block: bool = False
 
 
 class _Parts(NamedTuple):
@@ -40,7 +41,7 @@ class _Parts(NamedTuple):
 
 def estimate(spec: Spec, family: Family) -> Use:
     """The core and the link, without the memory for jobs."""
-    parts = _folthret(spec) if spec.is_folthret else _lanes(spec)
+    parts = _folthret(spec, family) if spec.is_folthret else _lanes(spec)
     dsps = sum(n * _dsps(operands, family) for operands, n in parts.multipliers.items())
     scale = (spec.formats.weight.bits + spec.formats.signal.bits) / 40
     luts, brams = (_LINK_LUTS + parts.luts * scale) * family.logic_factor, 0
@@ -63,7 +64,7 @@ def _lanes(spec: Spec) -> _Parts:
             _Memory(2 << ceil_log2(spec.outputs), signal),
             _Memory(hidden, signal),
             _Memory(hidden, formats.slope.bits),
-            _Memory(layout.rows, formats.step.bits),
+            _Memory(layout.rows, formats.step.bits + shifts),
             *_results(spec),
             *_sigmoid(spec, any(layer.kind.is_sigmoid for layer in spec.layers)),
             *_synapses(spec, layout.depth) * lanes,
@@ -75,7 +76,7 @@ def _lanes(spec: Spec) -> _Parts:
     )
 
 
-def _folthret(spec: Spec) -> _Parts:
+def _folthret(spec: Spec, family: Family) -> _Parts:
     formats, carriers, pool = spec.formats, spec.carriers, spec.hardware.elements
     hidden = pool or sum(spec.network.hidden)
     sources, outputs = (0, 0) if pool else (spec.inputs + len(spec.layers), spec.outputs)
@@ -103,7 +104,7 @@ def _folthret(spec: Spec) -> _Parts:
             *_results(spec),
             *_synapses(spec, carriers.period) * senders,
             *(_sigmoid(spec, True) * pool if pool else tables),
-            *[_Memory(carriers.phases, carriers.bits, is_rom=True)] * receivers,
+            *[_Memory(carriers.phases, carriers.bits, True, family.sines_in_blocks)] * receivers,
         ]
     )
     luts = _SHARED_LUTS + senders * _SENDER_LUTS + receivers * _RECEIVER_LUTS
@@ -137,6 +138,8 @@ def _place(memory: _Memory, family: Family) -> tuple[float, int]:
     bits = memory.depth * memory.width
     options = [(bits * _ROM_BIT_COST, bits / 10, 0) if memory.is_rom else (bits, 1.7 * bits, 0)]
     cost, blocks, muxes = _tile(memory, family.block_ram)
+    if memory.in_block:
+        return muxes, blocks
     options.append((cost, muxes, blocks))
     if family.lut_ram and not memory.is_rom:
         cost, blocks, muxes = _tile(memory, family.lut_ram)

@@ -39,6 +39,8 @@ class Family:
     times_multipliers: bool = False
     #: Takes the board's clock, its MHz and the MHz wanted, and drives the `sync` domain.
     pll: Callable[[Value, float, float], Elaboratable] | None = None
+    #: Whether `prelude` puts a Folthret's sine tables in block RAM.
+    sines_in_blocks: bool = False
 
     def script(self, top: str) -> str:
         """The Yosys commands that synthesise the module `top`."""
@@ -50,7 +52,11 @@ class Family:
         if not self.lut_ram:
             return self
         return replace(
-            self, lut_ram=None, synth_options=f"{self.synth_options} -nolutram -nowidelut"
+            self,
+            lut_ram=None,
+            sines_in_blocks=True,
+            prelude=(*self.prelude, 'setattr -set rom_style "block" m:sine'),
+            synth_options=f"{self.synth_options} -nolutram -nowidelut",
         )
 
 

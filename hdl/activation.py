@@ -8,8 +8,8 @@ from amaranth.lib import wiring
 from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
-from folthret.hdl.arithmetic import rounded, saturated, scaled
-from folthret.hdl.pipeline import Stage, stages
+from folthret.hdl.arithmetic import magnitude, rounded, saturated, scaled
+from folthret.hdl.pipeline import Stage, stages, wire
 from folthret.spec import Kind, Spec
 
 
@@ -80,9 +80,9 @@ class Activation(wiring.Component):
 
         s1, s2, s3, s4 = early
         index = s1.hold("index", rounded(self.u, self._spec.sum.frac - transfer.index.frac))
-        index, _ = saturated(m, "index", index, transfer.index.bits)
+        index = wire(m, "index", saturated(m, "index", index, transfer.index.bits)[0])
         negative = s2.hold("negative", index[-1])
-        size = abs(index)
+        size = wire(m, "size", magnitude(index))
         address_bits = transfer.index.bits - 1
         address = Mux(size[address_bits:].any(), transfer.index.high, size[:address_bits])
         m.d.comb += port.addr.eq(s2.hold("address", address))

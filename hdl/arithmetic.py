@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from amaranth import Const, Module, Mux, Signal, Value, signed
+from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 
 from folthret.hdl.pipeline import wire
 
@@ -15,6 +15,17 @@ def split_for_rounding(value: Value, shift: int) -> tuple[Value, Value]:
         return Const(0, signed(1)), Const(0)
     above_half = value[: shift - 1].any() if shift > 1 else 0
     return value.shift_right(shift), value[shift - 1] & (~value[-1] | above_half)
+
+
+def with_rounding_bit(value: Value, shift: int) -> Value:
+    """The two parts of `split_for_rounding` as one word, with the bit to add lowest."""
+    floor, up = split_for_rounding(value, shift)
+    return Cat(up, floor).as_signed()
+
+
+def add_rounding(value: Value, other: Value) -> Value:
+    """`value` + a word from `with_rounding_bit`. That bit is the carry in, so one adder will do."""
+    return (Cat(1, value).as_signed() + other).shift_right(1)
 
 
 def rounded(value: Value, shift: int) -> Value:
@@ -34,6 +45,11 @@ def saturated(m: Module, name: str, value: Value, bits: int) -> tuple[Value, Val
         value[-1], Const(-1 << bits - 1, signed(bits)), Const(~(-1 << bits - 1), signed(bits))
     )
     return Mux(over, limit, value[:bits].as_signed()), over
+
+
+def magnitude(value: Value) -> Value:
+    """|`value`|, by its sign bit and not by a comparison."""
+    return Mux(value[-1], -value, value)[: len(value)]
 
 
 def scaled(value: Value, factor: int) -> Value:

@@ -6,7 +6,7 @@ from amaranth import Module, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out, connect
 
-from folthret.hdl import momentum, step
+from folthret.hdl import shift_add, step
 from folthret.hdl.arithmetic import saturated
 from folthret.hdl.buses import BRIDGES
 from folthret.hdl.counters import Counters
@@ -103,7 +103,7 @@ class Core(wiring.Component):
         return m
 
     def _controls(self, registers: RegisterFile) -> dict[str, Value]:
-        controls = {"alpha": momentum.digits(registers.momentum), "frozen": registers.frozen}
+        controls = {"alpha": shift_add.digits(registers.momentum), "frozen": registers.frozen}
         for rate in RATES:
             word = getattr(registers, rate)
             format_shift = self._spec.step_shifts[rate == "mu"]

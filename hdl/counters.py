@@ -6,6 +6,7 @@ from amaranth import Module, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
+from folthret.hdl.arithmetic import magnitude
 from folthret.hdl.pipeline import register
 from folthret.spec import Spec
 
@@ -35,7 +36,7 @@ class Counters(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        size, learnt = register(m, "size", abs(self.miss)), register(m, "sized", self.learnt)
+        size, learnt = register(m, "size", magnitude(self.miss)), register(m, "sized", self.learnt)
         with m.If(self.learnt & self.last):
             m.d.sync += self.steps.eq(self.steps + 1)
         with m.If(learnt):

@@ -4,7 +4,7 @@ from amaranth import Module, Mux, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from folthret.hdl import momentum
+from folthret.hdl import shift_add
 from folthret.hdl.step import Step, distance_bits
 from folthret.spec import MANTISSA_BITS, Spec
 from folthret.spec.settings import MAX_LAYERS
@@ -60,7 +60,7 @@ def controls_signature(spec: Spec) -> wiring.Signature:
     members = {f"{rate}_mantissa": Out(MANTISSA_BITS) for rate in RATES}
     members |= {f"{rate}_distance": Out(distance_bits(spec)) for rate in RATES}
     return wiring.Signature(
-        members | {"alpha": Out(momentum.DIGITS_BITS), "frozen": Out(most_layers(spec))}
+        members | {"alpha": Out(shift_add.DIGITS_BITS), "frozen": Out(most_layers(spec))}
     )
 
 

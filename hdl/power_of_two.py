@@ -3,7 +3,7 @@
 from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.utils import ceil_log2
 
-from folthret.hdl.arithmetic import split_for_rounding
+from folthret.hdl.arithmetic import magnitude
 from folthret.hdl.pipeline import Stage, register
 
 ENCODE_LATENCY = 2
@@ -16,7 +16,8 @@ def code_bits(delta_bits: int) -> int:
 
 def encoded(m: Module, delta: Value) -> Value:
     """The code of the power of two nearest to δ, ties upward, `ENCODE_LATENCY` cycles later."""
-    size, negative = register(m, "delta_size", abs(delta)), register(m, "delta_negative", delta[-1])
+    size = register(m, "delta_size", magnitude(delta))
+    negative = register(m, "delta_negative", delta[-1])
     exponent = Signal(range(len(delta)))
     for position in range(1, len(delta)):
         rounds_up = size[position - 2 : position].all() if position > 1 else 0
@@ -25,11 +26,18 @@ def encoded(m: Module, delta: Value) -> Value:
     return register(m, "delta_code", Cat(size.any(), negative, exponent))
 
 
+def sign_and_size(step: Value) -> Value:
+    """A step as `shifted_product` takes it, so that no lane has to look for ties."""
+    return Cat(step[-1], magnitude(step))
+
+
 def shifted_product(first: Stage, second: Stage, code: Value, step: Value, shift: int) -> Value:
-    """The coded δ × `step` / 2^shift, rounded, through two stages."""
-    nonzero, negative, exponent = code[0], code[1], code[2:]
-    product = first.hold("change_exact", Mux(nonzero, step, 0) << exponent)
-    negative = first.hold("change_negative", negative)
-    floor, up = split_for_rounding(product, shift)
-    # -(floor + up) is ~floor + ~up, so one adder rounds and negates.
-    return second.hold("change", Mux(negative, ~floor, floor) + (up ^ negative))
+    """The coded δ × `step` / 2^shift through two stages, in the form of `with_rounding_bit`."""
+    nonzero, distance = code[0], ~code[2:]
+    largest = Mux(nonzero, step[1:], 0).shift_left((1 << len(distance)) - shift)
+    # The last halving shares its gates with the negation.
+    coarse = first.hold("change_coarse", Cat(largest, 0, 0) >> Cat(0, distance[1:]))
+    halve, negative = first.hold("halve", distance[0]), first.hold("negative", code[1] ^ step[0])
+    halves = Mux(halve, coarse[1:], coarse)
+    # -(floor + up) is ~floor + ~up.
+    return second.hold("change", (halves ^ negative.replicate(len(halves))).as_signed())

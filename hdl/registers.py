@@ -89,9 +89,8 @@ class RegisterFile(wiring.Component):
                 continue
             readable |= Mux(chosen[each.name], port, 0)
             if each.access == "rw":
-                mask = each.pack(**{part.name: -1 for part in each.fields})
                 with m.If(written):
-                    m.d.sync += port.eq(bus.write_data & Const(mask, 32))
+                    m.d.sync += port.eq(bus.write_data & Const(each.mask, 32))
         with m.If(go & ~bus.write):
             m.d.sync += bus.read_data.eq(readable)
         with m.If(writing):

@@ -6,8 +6,9 @@ from amaranth import Cat, Module, Mux, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from folthret.hdl.arithmetic import saturated, total
-from folthret.hdl.pipeline import stages
+from folthret.hdl import shift_add
+from folthret.hdl.arithmetic import magnitude, saturated
+from folthret.hdl.pipeline import stages, wire
 from folthret.spec import MANTISSA_BITS, Spec
 
 
@@ -28,6 +29,21 @@ def distance(spec: Spec, shift: Value, format_shift: int) -> Value:
     wanted = shift + (format_shift + spec.formats.step.bits)
     longest = _longest_shift(spec)
     return Mux(wanted < 0, 0, Mux(wanted > longest, longest, wanted))[: distance_bits(spec)]
+
+
+def _shifted_down(m: Module, value: Value, distance: Value, bits: int) -> Value:
+    """The low `bits` of `value` >> `distance`, and above them whether any higher bit is set.
+
+    The longest shift comes first, so that each later one has fewer bits to move.
+    """
+    left_over = []
+    for n in reversed(range(len(distance))):
+        in_reach = bits + (1 << n) - 1
+        if len(value) > in_reach:
+            left_over.append(~distance[n] & value[in_reach:].any())
+        moved = Mux(distance[n], value >> (1 << n), value)[:in_reach]
+        value = wire(m, f"shifted_by_{1 << n}", moved)
+    return Cat(value, Cat(left_over).any())
 
 
 class Step(wiring.Component):
@@ -57,22 +73,20 @@ class Step(wiring.Component):
         s1, s2, s3, s4, s5, s6 = stages(m, self.valid, self.latency)
 
         # Working on the magnitude makes rounding away from zero a plain add at any shift.
-        size, mantissa = s1.hold("size", abs(self.x)), s1.hold("mantissa", self.mantissa)
+        size = s1.hold("size", Cat(magnitude(self.x), 0).as_signed())
+        digits = s1.hold("digits", shift_add.digits(self.mantissa))
         negative, far = s1.hold("negative", self.x[-1]), s1.hold("distance", self.distance)
 
-        terms = [Mux(bit, size, 0).shift_left(n) for n, bit in enumerate(mantissa)]
-        low, high = s2.hold("low", total(terms[:2])), s2.hold("high", total(terms[2:4]))
-        top = s2.hold("top", terms[4])
+        product = shift_add.product(s2, "product", size, digits)
         negative, far = s2.hold("negative", negative), s2.hold("distance", far)
 
-        product = s3.hold("product", (low + high + top)[: len(size) + MANTISSA_BITS])
+        product = s3.hold("product", product[: len(self.x) + MANTISSA_BITS - 1])
         negative, far = s3.hold("negative", negative), s3.hold("distance", far)
 
-        halves = s4.hold("halves", product.shift_left(bits + 1) >> far)
+        halves = s4.hold("halves", _shifted_down(m, product.shift_left(bits + 1), far, bits + 1))
         negative = s4.hold("negative", negative)
 
-        # The bits that can only mean saturation fold into one.
-        halves = Cat(halves[: bits + 1], halves[bits + 1 :].any(), 0)
+        halves = Cat(halves, 0)
         flipped = (halves ^ negative.replicate(len(halves))).as_signed()
         step = s5.hold("step", (flipped + 1).shift_right(1))
 

@@ -7,10 +7,10 @@ from amaranth import Cat, Module, Mux, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from folthret.hdl import momentum
+from folthret.hdl import shift_add
 from folthret.hdl.pipeline import register
 from folthret.hdl.ram import ram
-from folthret.hdl.update import Update, feedback_shape
+from folthret.hdl.update import Update, operand_members
 from folthret.spec import Spec
 
 #: The cycle, counted from the read of the momentum, in which each port belongs to one weight.
@@ -21,7 +21,7 @@ def shared_members(spec: Spec, depth: int) -> dict[str, wiring.Member]:
     """The inputs that are the same for every `Synapses` of a core."""
     addresses = ("momentum_read", "weight_read", "momentum_write", "weight_write")
     return {name: In(range(depth)) for name in addresses} | {
-        "alpha": In(momentum.DIGITS_BITS),
+        "alpha": In(shift_add.DIGITS_BITS),
         "store_word": In(signed(spec.formats.weight.bits)),
         "store_weight": In(1),
         "store_momentum": In(1),
@@ -50,9 +50,8 @@ class Synapses(wiring.Component):
         formats = spec.formats
         super().__init__(
             shared_members(spec, len(weights))
+            | operand_members(spec)
             | {
-                "feedback": In(feedback_shape(spec)),
-                "step": In(signed(formats.step.bits)),
                 "update": In(1),
                 "selected": In(1),
                 "old_operand": Out(signed(formats.operand.bits)),

@@ -2,21 +2,23 @@
 
 from typing import Any
 
-from amaranth import Module, Mux, Shape, signed, unsigned
+from amaranth import Module, Mux, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from folthret.hdl import momentum, power_of_two
-from folthret.hdl.arithmetic import rounded, saturated
+from folthret.hdl import momentum, power_of_two, shift_add
+from folthret.hdl.arithmetic import add_rounding, saturated, with_rounding_bit
 from folthret.hdl.pipeline import register, stages
 from folthret.spec import Spec
 
 
-def feedback_shape(spec: Spec) -> Shape:
-    """δ or R as the update takes it: a word, or the code of a power of two."""
+def operand_members(spec: Spec) -> dict[str, wiring.Member]:
+    """δ or R, and the step, as the update takes them: words, or as `power_of_two` codes them."""
+    formats = spec.formats
     if spec.hardware.update == "shift":
-        return unsigned(power_of_two.code_bits(spec.formats.delta.bits))
-    return signed(spec.feedback.bits)
+        code_bits = power_of_two.code_bits(formats.delta.bits)
+        return {"feedback": In(code_bits), "step": In(1 + formats.step.bits)}
+    return {"feedback": In(signed(spec.feedback.bits)), "step": In(signed(formats.step.bits))}
 
 
 class Update(wiring.Component):
@@ -37,12 +39,11 @@ class Update(wiring.Component):
         formats = spec.formats
         w, v = signed(formats.weight.bits), signed(formats.momentum.bits)
         super().__init__(
-            {
+            operand_members(spec)
+            | {
                 "valid": In(1),
                 "v": In(v),
-                "feedback": In(feedback_shape(spec)),
-                "step": In(signed(formats.step.bits)),
-                "alpha": In(momentum.DIGITS_BITS),
+                "alpha": In(shift_add.DIGITS_BITS),
                 "w": In(w),
                 "store_weight": In(1),
                 "store_momentum": In(1),
@@ -68,9 +69,9 @@ class Update(wiring.Component):
             )
         else:
             product = first.hold("change_exact", self.feedback * self.step)
-            change = second.hold("change", rounded(product, spec.update_shift))
+            change = second.hold("change", with_rounding_bit(product, spec.update_shift))
 
-        v, v_clipped = saturated(m, "v", kept + change, len(self.v))
+        v, v_clipped = saturated(m, "v", add_rounding(kept, change), len(self.v))
         stored = Mux(self.store_momentum, self.store_word[: len(self.v)].as_signed(), 0)
         v = register(m, "momentum", Mux(valid, v, stored))
         old_w = register(m, "weight_before", Mux(self.store_weight, self.store_word, self.w))

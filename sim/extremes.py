@@ -1,10 +1,11 @@
 """Random words, states and rates that favour the ends of their ranges."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from folthret.spec import Controls, Format, Rate, Spec, State
+from folthret.spec import MANTISSA_BITS, Controls, Format, Rate, Spec, State
 from folthret.spec.fixed import Array, ceil_log2
 from folthret.spec.state import stored_values
 
@@ -16,6 +17,12 @@ def words(random: np.random.Generator, holder: Format, shape: tuple[int, int]) -
     drawn &= -1 << random.integers(holder.bits, size=shape) * (random.random(shape) < 0.25)
     edges = random.choice([holder.low, holder.high, holder.low + 1, -1, 0, 1], shape)
     return np.where(random.random(shape) < 0.25, edges, drawn).astype(np.int32)
+
+
+def single_bits(random: np.random.Generator, holder: Format, shape: tuple[int, int]) -> Array:
+    """Powers of two, of either sign."""
+    sizes = 1 << random.integers(holder.bits, size=shape)
+    return np.where((random.random(shape) < 0.5) | (sizes > holder.high), -sizes, sizes)
 
 
 def samples(random: np.random.Generator, spec: Spec, count: int) -> tuple[Array, Array]:
@@ -30,6 +37,26 @@ def state(random: np.random.Generator, spec: Spec) -> State:
         for holder in (spec.formats.weight, spec.formats.momentum)
     )
     return State(weights, momentum)
+
+
+def overflowing(spec: Spec) -> State:
+    """A state in which any momentum that is kept makes every weight saturate."""
+    weights, momentum = (
+        tuple(np.full(shape, holder.high, np.int32) for shape in spec.state_shapes)
+        for holder in (spec.formats.weight, spec.formats.momentum)
+    )
+    return State(weights, momentum)
+
+
+def shifts(random: np.random.Generator, spec: Spec) -> Iterator[Controls]:
+    """Rates of one bit, each at every shift from where all steps saturate to where all are 0."""
+    formats = spec.formats
+    reach = np.arange(-formats.step.bits - 2, formats.signal.bits + MANTISSA_BITS + 3)
+    eta_shift, mu_shift = spec.step_shifts
+    columns = (random.permutation(reach) - each for each in (eta_shift, eta_shift, mu_shift))
+    for row in np.clip(list(columns), -128, 127).T.tolist():
+        eta_input, eta, mu = (Rate(1 << int(random.integers(MANTISSA_BITS)), n) for n in row)
+        yield Controls(eta_input, eta, mu, momentum=0, frozen=0)
 
 
 def controls(random: np.random.Generator, spec: Spec, turn: int) -> Controls:

@@ -89,6 +89,18 @@ EXPORT void reset_core(Core* core, int after_cycles) {
   core->pins.rst = 0;
 }
 
+// INPUTS and OUTPUTS apply a macro to each pin's name. `levels` has a word for each, in that order.
+EXPORT void run_cycle(Core* core, uint32_t* levels) {
+#define SET(pin) core->pins.pin = *levels++;
+#define GET(pin) *levels++ = core->pins.pin;
+#define RELEASE(pin) core->pins.pin = 0;
+  INPUTS(SET)
+  core->fall();
+  OUTPUTS(GET)
+  core->rise();
+  INPUTS(RELEASE)
+}
+
 EXPORT int access_register(Core* core, int address, int write, uint32_t* words, int count) {
   for (int n = 0; n < count; n++)
     if (!core->transfer(address, write, words[n])) return 0;

@@ -4,7 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
-from folthret.sim.simulation import Beats, hang, patience
+from folthret.sim.simulation import Beats, hang, patience, pin_names
 from folthret.spec import Spec
 from folthret.spec.fixed import Array
 
@@ -30,6 +30,7 @@ class Master:
     def __init__(self, spec: Spec, pins: Pins) -> None:
         self._pins, self._patience = pins, patience(spec)
         self._axi, self._bits = spec.hardware.bus == "axi-lite", spec.stream_bits
+        self._inputs, self._outputs = pin_names(spec)
 
     def rest(self) -> None:
         """Drive every input, and ask for nothing."""
@@ -48,6 +49,13 @@ class Master:
             self._pins.set(rst=level)
             await self._pins.edge((), (), 1)
         self._pins.set(rst=0)
+
+    async def cycle(self, levels: dict[str, int]) -> dict[str, int]:
+        self._pins.set(**dict.fromkeys(self._inputs, 0) | levels)
+        seen = await self._pins.edge(self._outputs, (), 1)
+        self.rest()
+        self._pins.set(rst=0)
+        return dict(zip(self._outputs, seen, strict=True))
 
     async def _until(self, strobe: str, *data: str) -> int:
         """Wait for an edge with `strobe` high; return any data beside it."""

@@ -17,7 +17,7 @@ from folthret.pymodel import model
 from folthret.sim.ports import after_write, signed
 from folthret.sim.scoreboard import Mismatch
 from folthret.spec import Controls, Spec, State
-from folthret.spec.registers import REGISTERS, registers_of
+from folthret.spec.registers import REGISTERS, registers_of, reset_words
 from folthret.spec.wiring import assignments
 
 _MOST_HISTORIES = 4096
@@ -145,7 +145,7 @@ class Predictor:
 
     def _refuse_rewiring(self, name: str, word: int) -> None:
         spec = self._spec
-        wiring = {"layers": len(spec.layers), "inputs": spec.inputs, "outputs": spec.outputs}
+        wiring = reset_words(spec)
         for part in assignments(spec)[self._element : self._element + 1]:
             wiring |= {each: REGISTERS[each].pack(**asdict(part)) for each in ("role", "tuning")}
         if wiring.get(name, word) != word:

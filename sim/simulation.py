@@ -4,8 +4,10 @@ from abc import abstractmethod
 from typing import Any, NamedTuple
 
 import numpy as np
+from amaranth.lib.wiring import In
 
 from folthret.errors import VerificationError
+from folthret.hdl import core_signature
 from folthret.host import Transport
 from folthret.spec import Spec
 from folthret.spec.fixed import Array
@@ -31,6 +33,13 @@ def patience(spec: Spec) -> int:
     return 8 * spec.connections // spec.lanes + len(spec.layers) * (400 + 8 * period) + 1000
 
 
+def pin_names(spec: Spec) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """A core's inputs, but for the clock, and its outputs."""
+    ports = core_signature(spec).members
+    inputs = tuple(name for name, port in ports.items() if port.flow == In)
+    return ("rst", *inputs), tuple(name for name in ports if name not in inputs)
+
+
 def hang(cycles: int, waiting_for: str) -> VerificationError:
     return VerificationError(f"the core hung: no {waiting_for} in {cycles:,} cycles")
 
@@ -54,6 +63,10 @@ class Simulation(Transport):
     @abstractmethod
     def reset(self, after_cycles: int = 0) -> None:
         """Let the core run on, and then assert `rst` for one cycle."""
+
+    @abstractmethod
+    def cycle(self, levels: dict[str, int]) -> dict[str, int]:
+        """One cycle with these inputs, `rst` among them, and all others 0. Returns the outputs."""
 
     def stream(self, frames: Array, outputs: int) -> tuple[Array, float | None]:
         count, width = frames.shape
@@ -111,3 +124,6 @@ class Forwarding(Simulation):
 
     def reset(self, after_cycles: int = 0) -> None:
         self.call("reset", after_cycles)
+
+    def cycle(self, levels: dict[str, int]) -> dict[str, int]:
+        return self.call("cycle", levels)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from folthret.sim import extremes
-from folthret.sim.drills import Drills
+from folthret.sim.drills import drill
 from folthret.sim.scoreboard import Scoreboard
 
 #: A caller who asks for fewer samples is short of time, and gets no drills.
@@ -13,7 +13,7 @@ _UNHURRIED = 8
 def provoke(bench: Scoreboard, seed: int = 0, rounds: int = 4, samples: int = _UNHURRIED) -> int:
     """Drive extreme samples, states and rates through a scoreboard; return the steps that took.
 
-    A core from `simulate` also goes through the `Drills`. The state and controls are put back, and
+    A core from `simulate` also goes through the drills. The state and controls are put back, and
     the counters cleared.
     """
     spec, random = bench.spec, np.random.default_rng(seed)
@@ -28,8 +28,8 @@ def provoke(bench: Scoreboard, seed: int = 0, rounds: int = 4, samples: int = _U
         (bench.burst if turn % 2 else bench.infer)(inputs)
         bench.counters()
     bench.state()
-    if samples >= _UNHURRIED and (drills := Drills.of(bench, random)):
-        drills.run()
+    if samples >= _UNHURRIED:
+        drill(bench, random)
     bench.load(state)
     bench.set_controls(controls)
     bench.clear_counters()

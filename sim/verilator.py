@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from folthret.sim import tools
-from folthret.sim.simulation import Beats, Simulation, hang, patience
+from folthret.sim.simulation import Beats, Simulation, hang, patience, pin_names
 from folthret.spec import Spec
 from folthret.spec.fixed import Array
 
@@ -22,16 +22,8 @@ def compile_library(verilog: str, top: str, harness: str, *flags: str) -> ctypes
         tools.write(folder / "core.v", verilog)
         tools.write(folder / "harness.cpp", harness)
         command = ["verilator", "--cc", "--exe", "--build", "-j", str(os.cpu_count() or 1)]
-        command += [
-            "--prefix",
-            "Vcore",
-            "--top-module",
-            top,
-            "-Wno-fatal",
-            "-O3",
-            "--x-assign",
-            "fast",
-        ]
+        command += ["--prefix", "Vcore", "--top-module", top]
+        command += ["-Wno-fatal", "-O3", "--x-assign", "fast"]
         command += ["-CFLAGS", "-fPIC -fvisibility=hidden", "-LDFLAGS", "-shared", "-o", "core.so"]
         command += ["-MAKEFLAGS", "OPT_FAST=-O1 OPT_GLOBAL=-O0", *flags, "core.v", "harness.cpp"]
         tools.run(command, folder)
@@ -53,6 +45,9 @@ class Verilator(Simulation):
             f"-DAXI_LITE={spec.hardware.bus == 'axi-lite':d} -DSTREAM_BITS={spec.stream_bits}",
         ]
         harness = files(__package__).joinpath("loop.cpp").read_text(encoding="utf-8")
+        self._inputs, self._outputs = pin_names(spec)
+        for macro, names in (("INPUTS", self._inputs), ("OUTPUTS", self._outputs)):
+            harness = f"#define {macro}(X) {' '.join(f'X({name})' for name in names)}\n{harness}"
         self._library = compile_library(
             verilog, spec.hardware.name, harness, *flags, *(["--trace"] if waves else [])
         )
@@ -68,6 +63,11 @@ class Verilator(Simulation):
 
     def reset(self, after_cycles: int = 0) -> None:
         self._library.reset_core(self._core, after_cycles)
+
+    def cycle(self, levels: dict[str, int]) -> dict[str, int]:
+        words = np.array([levels.get(name, 0) for name in self._inputs + self._outputs], np.uint32)
+        self._library.run_cycle(self._core, _pointer(words))
+        return dict(zip(self._outputs, words[len(self._inputs) :].tolist(), strict=True))
 
     def _access(self, address: int, words: Array, write: bool) -> None:
         if not self._library.access_register(

@@ -89,16 +89,19 @@ def judge(spec: Spec, count: int, seed: int, reruns: int) -> Iterator[tuple[Faul
                 yield fault, Fate.CAUGHT
             elif is_padding(spec, verilog, fault):
                 yield fault, Fate.PADDING
-            elif not resets_to_power_on(applied(verilog, fault)):
-                yield fault, Fate.RESET
             else:
                 left[fault] = n
         for fault in harmless(spec, verilog, list(left)):
             del left[fault]
             yield fault, Fate.PROVED
         for fault, n in left.items():
-            passes = all(mutants.passes(n, other) for other in range(1, reruns + 1))
-            yield fault, Fate.OPEN if passes else Fate.RESEEDED
+            if not all(mutants.passes(n, other) for other in range(1, reruns + 1)):
+                yield fault, Fate.RESEEDED
+            else:
+                yield (
+                    fault,
+                    Fate.OPEN if resets_to_power_on(applied(verilog, fault)) else Fate.RESET,
+                )
 
 
 def main(arguments: list[str] | None = None) -> None:

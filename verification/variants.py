@@ -17,6 +17,14 @@ from verification import formal
 
 Prepared = tuple[str, dict[str, Any]]
 
+#: One kind of accumulator restarts with its first term. A lane's is cleared by its last.
+_ADDING = (
+    r"if \((?P<adds>\w+)\) begin\s+(?P<sum>accumulator|blame)"
+    r" <= \((?P<restarts>\w+) \? \S+ : (?P=sum)\) \+ (?P<term>\w+);",
+    r"(?s)= (?P<sum>accumulator) \+ (?P<term>\w+);.*if \((?P<clears>\w+)\) begin\s+(?P=sum) <= \S+;"
+    r"\s+end else if \((?P<adds>\w+)\) begin\s+(?P=sum) <= (?P<total>\w+);",
+)
+
 
 def _paths(spec: Spec) -> list[tuple[int, int, int]]:
     """The roundings of the activation and of ZW, as (bits, shift, bits)."""
@@ -76,27 +84,29 @@ def with_deadline(spec: Spec, verilog: str) -> Prepared:
 
 def with_accumulators(spec: Spec, verilog: str) -> Prepared:
     formats, found = spec.formats, []
-    adding = r"if \((\w+)\) begin\s+(accumulator|blame) <= \((\w+) \? \S+ : \2\) \+ (\w+);"
     for path, module in formal.instances(verilog, spec.hardware.name):
-        for names in re.findall(adding, module):
-            bits, name = formal.widths(module), names[1]
+        for names in (each.groupdict() for form in _ADDING for each in re.finditer(form, module)):
+            bits = formal.widths(module)
             if spec.is_folthret:
                 terms, products = spec.carriers.period, 1
                 # Only a hidden element also correlates with its stored waveform.
                 stored = formats.operand.bits if "hidden" in path else 0
                 factors = formats.zw.bits + max(stored, spec.carriers.bits)
-            elif name == "blame":
+            elif names["sum"] == "blame":
                 terms, products = -(-max(spec.sizes[2:]) // spec.lanes), spec.lanes
                 factors = formats.operand.bits + formats.delta.bits
             else:
                 terms, products = max(layer.rows for layer in spec.layers), 1
                 factors = formats.operand.bits + formats.signal.bits
-            paths = (f"{path}.{each}" for each in names)
             found.append(
-                dict(zip(("adds", "sum", "restarts", "term"), paths, strict=True))
-                | {"bits": bits[name], "term_bits": bits[names[3]], "terms": terms}
+                {role: f"{path}.{name}" for role, name in names.items()}
+                | {"bits": bits[names["sum"]], "term_bits": bits[names["term"]], "terms": terms}
                 | {"largest": products << factors - 2}
             )
+    expected = (
+        spec.elements - spec.inputs - len(spec.layers) if spec.is_folthret else spec.lanes + 1
+    )
+    assert len(found) == expected, "an accumulator is written in a form that is not known here"
     return formal.without_multipliers(verilog), {"accumulators": found}
 
 

@@ -58,7 +58,6 @@ def timing_members(spec: Spec) -> dict[str, wiring.Member]:
     masks = ("send_zw", "send_r", "hear_zw", "hear_r", "fire", "blame", "prime", "update")
     strobes = (
         "launch",
-        "on_r",
         "tune",
         "retune",
         "hear_first",
@@ -82,10 +81,10 @@ class Element(wiring.Component):
     ========  =======================  =====================================================
     Step      Who                      Equation
     ========  =======================  =====================================================
-    Send      input, hidden, bias      `to_zw` = z F_w
+    Send      input, hidden, bias      `term` = z F_w, on ZW
     Receive   hidden, output           u = <ZW, c>, z = f(u)
     Error     output; hidden           r = f'(u) (target - z); r = f'(u) <R, F_w>
-    Send      hidden, output           `to_r` = r c
+    Send      hidden, output           `term` = r c, on R
     Learn     input, hidden, bias      V = α V + η z R, F_w = F_w + V; a bias has μ for η
     ========  =======================  =====================================================
 
@@ -104,7 +103,6 @@ class Element(wiring.Component):
         self._spec, self._roles, self._kinds, self._entropy = spec, set(roles), kinds, entropy
         self._memories = waveform, momentum
         formats = spec.formats
-        zw_term, r_term = term_formats(spec)
         super().__init__(
             assignment_members(spec)
             | timing_members(spec)
@@ -113,8 +111,7 @@ class Element(wiring.Component):
                 "selected": In(1),
                 "zw": In(signed(formats.zw.bits)),
                 "r": In(signed(formats.r.bits)),
-                "to_zw": Out(signed(zw_term.bits)),
-                "to_r": Out(signed(r_term.bits)),
+                "term": Out(signed(max(each.bits for each in term_formats(spec)))),
                 "result": Out(2 * formats.signal.bits + 1),
                 "peek": Out(formats.weight.bits + formats.momentum.bits),
                 "saturations": Out(3),
@@ -154,7 +151,7 @@ class Element(wiring.Component):
         if self._roles & SENDERS:
             self._learn(m, store, z, clipped)
 
-        # An element drives one line at a time, so one multiplier serves both.
+        # The lines take turns, and each is silent in the other's, so one product serves both.
         sends_zw = wire(m, "sends_zw", self._outward(self.send_zw))
         sends_r = wire(m, "sends_r", self._inward(self.send_r))
         amplitude = Signal(signed(max(len(z), len(r))), reset_less=True)
@@ -163,8 +160,7 @@ class Element(wiring.Component):
             m.d.sync += amplitude.eq(Mux(sends_zw, z, Mux(sends_r, r, 0)))
         with m.If(sends_zw | sends_r):
             m.d.sync += shape.eq(Mux(sends_r, carrier, waveform))
-        term = register(m, "term", amplitude * shape)
-        m.d.comb += self.to_zw.eq(Mux(self.on_r, 0, term)), self.to_r.eq(Mux(self.on_r, term, 0))
+        m.d.comb += self.term.eq(register(m, "product", amplitude * shape))
         m.d.sync += self.saturations.eq(total(clipped))
         return m
 
@@ -196,10 +192,9 @@ class Element(wiring.Component):
         is_hidden, is_output = self._plays(Role.HIDDEN), self._plays(Role.OUTPUT)
         hears_r = wire(m, "hears_r", is_hidden & self._outward(self.hear_r))
         late_r = delayed(m, "r", self.r, R_MEETS_WAVEFORM)
-        taught = wire(m, "taught", is_output & activation.done & self.teach)
-        miss = Signal.like(delta.miss, name="miss", reset_less=True)
-        with m.If(taught):
-            m.d.sync += miss.eq(target - activation.compared)
+        missed = Const(0)
+        if Role.OUTPUT in self._roles:
+            missed = self._compare(m, activation, target, delta.miss)
         m.d.comb += [
             carrier.start.eq(self.start),
             carrier.step.eq(self.step),
@@ -213,16 +208,23 @@ class Element(wiring.Component):
             activation.u.eq(correlator.sum),
             activation.kind.eq(self.kind),
             activation.entropy.eq(self.entropy),
-            delta.valid.eq(register(m, "missed", taught) | is_hidden & self._outward(self.blame)),
+            delta.valid.eq(missed | is_hidden & self._outward(self.blame)),
             delta.is_output.eq(is_output),
-            delta.miss.eq(miss),
             delta.blame.eq(correlator.sum),
             delta.slope.eq(activation.slope),
-            self.result.eq(
-                Mux(is_output & (self.result_port == self.port), Cat(activation.y, miss), 0)
-            ),
         ]
         return carrier.sample, activation.y, delta.delta
+
+    def _compare(self, m: Module, activation: Activation, target: Value, to_delta: Value) -> Value:
+        """An output's part: hold target - z, and offer both as a result. Returns when it is new."""
+        is_output = self._plays(Role.OUTPUT)
+        taught = wire(m, "taught", is_output & activation.done & self.teach)
+        miss = Signal.like(to_delta, name="miss", reset_less=True)
+        with m.If(taught):
+            m.d.sync += miss.eq(target - activation.compared)
+        is_read = is_output & (self.result_port == self.port)
+        m.d.comb += to_delta.eq(miss), self.result.eq(Mux(is_read, Cat(activation.y, miss), 0))
+        return register(m, "missed", taught)
 
     def _learn(self, m: Module, store: synapses.Synapses, z: Value, clipped: list[Value]) -> None:
         m.submodules.rate = step = Step(self._spec)

@@ -9,6 +9,7 @@ from amaranth.lib.wiring import In
 
 from folthret.hdl import synapses
 from folthret.hdl.activation import Activation
+from folthret.hdl.arithmetic import magnitude
 from folthret.hdl.engine import engine_members, most_layers
 from folthret.hdl.folthret.bus import FAN_IN, SummingBus
 from folthret.hdl.folthret.carrier import CarrierGenerator
@@ -97,7 +98,7 @@ class FolthretEngine(wiring.Component):
             ("zw", SENDERS, zw_term, spec.formats.zw, beat.sending.any()),
             ("r", RECEIVERS, r_term, spec.formats.r, beat.backward),
         ):
-            terms = [getattr(element, f"to_{name}") for plays, element in played if plays & roles]
+            terms = [element.term for plays, element in played if plays & roles]
             bus = SummingBus(len(terms), term, line, self._delays.bus, dithered=name == "r")
             m.submodules[f"{name}_bus"] = buses[name] = bus
             m.d.comb += bus.valid.eq(delayed(m, f"{name}_busy", beat.running & busy, SENT))
@@ -107,7 +108,7 @@ class FolthretEngine(wiring.Component):
 
         zw, noise = buses["zw"], Signal(DITHER_BITS, reset_less=True)
         with m.If(zw.line_valid):
-            m.d.sync += noise.eq(Mux(timing["hear_first"], 0, noise) + abs(zw.line))
+            m.d.sync += noise.eq(Mux(timing["hear_first"], 0, noise) + magnitude(zw.line))
         m.d.comb += buses["r"].dither.eq(noise[::-1])
 
         outputs = [element for plays, element in played if Role.OUTPUT in plays]
@@ -220,7 +221,6 @@ class FolthretEngine(wiring.Component):
             "launch": first[LAUNCH],
             "send_zw": register(m, "sending", Mux(beat.running, beat.sending, 0), reset=True),
             "send_r": back[LAUNCH],
-            "on_r": back[SENT].any(),
             "tune": back[0].any() | ahead[tuned].any(),
             "retune": first[0] & back[0].any() | first[tuned] & ahead[tuned].any(),
             "hear_zw": ahead[line],

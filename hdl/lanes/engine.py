@@ -13,7 +13,7 @@ from folthret.hdl.delta import Delta
 from folthret.hdl.engine import choose_rate, engine_members
 from folthret.hdl.lanes.array import LaneArray
 from folthret.hdl.lanes.cursor import StateCursor, UnitCursor
-from folthret.hdl.lanes.lane import ACCUMULATE, DUMP, OPERAND
+from folthret.hdl.lanes.lane import ACCUMULATE, OPERAND
 from folthret.hdl.lanes.layout import Layout
 from folthret.hdl.lanes.samples import SampleBanks
 from folthret.hdl.lanes.sequencer import Sequencer
@@ -22,9 +22,6 @@ from folthret.hdl.ram import ram
 from folthret.hdl.step import Step
 from folthret.hdl.synapses import MOMENTUM_WRITE, UPDATE, WEIGHT_READ, WEIGHT_WRITE
 from folthret.spec import Spec, State
-
-#: The last thing that a forward pass writes is a step.
-REST = OPERAND + Step.latency
 
 
 class LaneEngine(wiring.Component):
@@ -43,7 +40,7 @@ class LaneEngine(wiring.Component):
     def __init__(self, spec: Spec, state: State) -> None:
         self._spec, self._layout = spec, Layout(spec)
         self._array = LaneArray(spec, self._layout, state)
-        self._op = Sequencer(self._layout, REST)
+        self._op = Sequencer(self._layout)
         self._samples = SampleBanks(spec)
         kinds = {layer.kind for layer in spec.layers}
         self._activation = Activation(spec, kinds, spec.learning.loss == "cross_entropy")
@@ -87,7 +84,7 @@ class LaneEngine(wiring.Component):
         depth = max(2, self._layout.rows - first_rows)
         m.submodules.hidden = hidden = ram(activation.y.shape(), depth)
         m.submodules.slopes = slopes = ram(activation.slope.shape(), depth)
-        layer = taps(m, "layer", op.layer, DUMP)
+        layer = taps(m, "layer", op.layer, ACCUMULATE)
         row = taps(m, "row", op.row, OPERAND + Step.latency)
         hidden_row = register(
             m, "hidden_row", Mux(op.layer == 0, 0, op.row - first_rows)[: len(op.row)]
@@ -105,8 +102,7 @@ class LaneEngine(wiring.Component):
     def _drive_lanes(self, m: Module, layer: list[Value], thawed: Value) -> None:
         op, array = self._op, self._array
         address = taps(m, "address", op.address, WEIGHT_WRITE)
-        forward = taps(m, "forward", op.forward, DUMP)
-        tail = lookup(layer[DUMP], [place.tail for place in self._layout.placements])
+        tail = lookup(layer[ACCUMULATE], [place.tail for place in self._layout.placements])
         m.d.comb += [
             array.slot.eq(op.slot),
             array.momentum_read.eq(op.address),
@@ -116,11 +112,10 @@ class LaneEngine(wiring.Component):
             array.update.eq(delayed(m, "update", op.update & thawed, UPDATE)),
             array.momentum_write.eq(address[MOMENTUM_WRITE]),
             array.weight_write.eq(address[WEIGHT_WRITE]),
-            array.accumulate.eq(forward[ACCUMULATE]),
-            array.restart.eq(delayed(m, "first_row", op.first_row, ACCUMULATE)),
-            array.dump.eq(delayed(m, "dump", op.forward & op.last_row, DUMP)),
+            array.accumulate.eq(delayed(m, "forward", op.forward, ACCUMULATE)),
+            array.dump.eq(delayed(m, "dump", op.forward & op.last_row, ACCUMULATE)),
             array.dump_lanes.eq(
-                Mux(delayed(m, "last_group", op.last_group, DUMP), tail, self._layout.lanes)
+                Mux(delayed(m, "last_group", op.last_group, ACCUMULATE), tail, self._layout.lanes)
             ),
         ]
 
@@ -148,17 +143,18 @@ class LaneEngine(wiring.Component):
             array.x.eq(x),
         ]
 
-        m.submodules.steps = steps = ram(step.step.shape(), self._layout.rows)
+        m.submodules.steps = steps = ram(array.step.shape(), self._layout.rows)
         write, old = steps.write_port(), steps.read_port()
         # Only a layer's last group may replace the steps, as the others still need the old ones.
         keep = op.forward & op.learn & op.last_group & thawed
         choose_rate(m, step, self.controls, is_bias[OPERAND], layer[OPERAND] == 0)
+        is_coded = self._spec.hardware.update == "shift"
         m.d.comb += [
             step.valid.eq(delayed(m, "keep_step", keep, OPERAND)),
             step.x.eq(x),
             write.en.eq(step.done),
             write.addr.eq(row[OPERAND + step.latency]),
-            write.data.eq(step.step),
+            write.data.eq(power_of_two.sign_and_size(step.step) if is_coded else step.step),
             old.addr.eq(op.row),
             array.step.eq(register(m, "old_step", old.data)),
         ]

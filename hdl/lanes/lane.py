@@ -9,12 +9,13 @@ from amaranth.lib.wiring import In, Out
 
 from folthret.hdl import power_of_two, synapses
 from folthret.hdl.lanes.layout import Layout
-from folthret.hdl.pipeline import register
+from folthret.hdl.pipeline import register, wire
 from folthret.hdl.ram import ram
+from folthret.hdl.update import operand_members
 from folthret.spec import Spec
 
 #: These follow the cycles of `Synapses`.
-OPERAND, ACCUMULATE, DUMP = 5, 7, 8
+OPERAND, ACCUMULATE = 5, 7
 
 
 def broadcast_members(spec: Spec, layout: Layout) -> dict[str, wiring.Member]:
@@ -24,12 +25,11 @@ def broadcast_members(spec: Spec, layout: Layout) -> dict[str, wiring.Member]:
     slot, lane = range(max(2, layout.slots)), range(layout.lanes + 1)
     return synapses.shared_members(spec, layout.depth) | {
         "slot": In(slot),
-        "step": In(signed(formats.step.bits)),
+        "step": operand_members(spec)["step"],
         "update": In(1),
         "x": In(signed(formats.signal.bits)),
         "backward": In(1),
         "accumulate": In(1),
-        "restart": In(1),
         "dump": In(1),
         "dump_lanes": In(lane),
         "delta_write": In(1),
@@ -43,8 +43,9 @@ def broadcast_members(spec: Spec, layout: Layout) -> dict[str, wiring.Member]:
 class Lane(wiring.Component):
     """Each cycle: update a weight by the last sample's δ and step, and add the new weight × x.
 
-    Going `backward`, the same multiplier gives `product` = weight × δ instead. At `dump` the sum
-    joins a shift register that runs through all lanes toward lane 0.
+    Going `backward`, the same multiplier gives `product` = weight × δ instead. With `dump`, the
+    last product completes a sum, which joins a shift register that runs through all lanes toward
+    lane 0.
     """
 
     def __init__(
@@ -94,12 +95,15 @@ class Lane(wiring.Component):
 
         factor = register(m, "factor", Mux(self.backward, delta, self.x))
         product = register(m, "mac_product", store.new_operand * factor)
-        accumulator = Signal.like(self.sum, name="accumulator", reset_less=True)
-        with m.If(self.accumulate):
-            m.d.sync += accumulator.eq(Mux(self.restart, 0, accumulator) + product)
+        accumulator = Signal.like(self.sum, name="accumulator")
+        total = wire(m, "total", (accumulator + product)[: len(accumulator)].as_signed())
+        with m.If(self.dump):
+            m.d.sync += accumulator.eq(0)
+        with m.Elif(self.accumulate):
+            m.d.sync += accumulator.eq(total)
         m.d.comb += [
             self.product.eq(product),
-            self.sum.eq(register(m, "drain", Mux(self.dump, accumulator, self.next_sum))),
+            self.sum.eq(register(m, "drain", Mux(self.dump, total, self.next_sum))),
         ]
         m.d.sync += self.sum_valid.eq(
             Mux(self.dump, self.dump_lanes > self._index, self.next_valid)

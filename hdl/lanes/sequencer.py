@@ -2,16 +2,29 @@
 
 from typing import Any
 
-from amaranth import Module, Mux, Signal, Value
+from amaranth import Const, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from folthret.hdl.arithmetic import lookup
 from folthret.hdl.lanes.array import drain_cycles
 from folthret.hdl.lanes.cursor import Countdown
+from folthret.hdl.lanes.lane import OPERAND
 from folthret.hdl.lanes.layout import Layout
 from folthret.hdl.pipeline import wire
+from folthret.hdl.step import Step
 from folthret.hdl.synapses import WEIGHT_READ
+
+
+def rest_cycles(layout: Layout) -> int:
+    """The wait after a forward pass that learns."""
+    *hidden, last = layout.placements
+    if hidden:
+        # A backward operation joins the pipeline late, so the forward ones must get past first.
+        # With one group of outputs, the wait for its δ is longer than that anyway.
+        return WEIGHT_READ if last.groups > 1 else 0
+    # The last group writes the steps that the next pass begins with.
+    return max(0, OPERAND + Step.latency + 1 - last.layer.rows)
 
 
 class Credits:
@@ -45,13 +58,10 @@ class Sequencer(wiring.Component):
     left pending; on `hold`, a pass that only updates flushes it. A backward pass goes from the last
     layer to the second, by row and then group. An operation that is the first to need an
     activation, or a group's δ, waits for its credit: both arrive in the order of first use.
-
-    `rest` is how long to wait, after a pass that wrote and has no backward pass behind it, before
-    the next pass may read.
     """
 
-    def __init__(self, layout: Layout, rest: int) -> None:
-        self._layout, self._rest = layout, rest
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
         super().__init__(
             {
                 "hold": In(1),
@@ -71,7 +81,6 @@ class Sequencer(wiring.Component):
                 "slot": Out(range(max(2, layout.slots))),
                 "row": Out(range(layout.rows)),
                 "address": Out(range(layout.depth)),
-                "first_row": Out(1),
                 "last_row": Out(1),
                 "first_group": Out(1),
                 "last_group": Out(1),
@@ -93,7 +102,8 @@ class Sequencer(wiring.Component):
         row_start = Signal.like(address, name="row_start")
         rows = Countdown("at_row", max(place.layer.rows for place in places), places[0].layer.rows)
         groups = Countdown("at_group", max(place.groups for place in places), places[0].groups)
-        in_first, in_last = Signal(init=1), Signal(init=top == 0)
+        in_first = Signal(init=1)
+        in_last = Signal(init=top == 0)
         ahead, back, summing, learning, pending, go = (
             Signal(name=name) for name in ("ahead", "back", "summing", "learning", "pending", "go")
         )
@@ -131,12 +141,14 @@ class Sequencer(wiring.Component):
             [drain_cycles(each.tail) - 1 for each in places],
         )
         drain = Pause(m, "drain", full, go & dumps, Mux(groups.last, of_layer(tails), full))
-        # A backward operation joins the pipeline late, so the forward ones must get past first.
-        gap = Mux(turns_back, WEIGHT_READ, Mux(learning | pending, self._rest, 0))
-        rest = Pause(m, "rest", max(WEIGHT_READ, self._rest), ends_forward, gap)
+        rested: Value = Const(1)
+        if rest := rest_cycles(layout):
+            # A lone layer may be so short that its weights come round before they are written.
+            rests = ends_forward & (learning if top else learning | pending)
+            rested = Pause(m, "rest", rest, rests, Const(rest)).over
         m.d.comb += go.eq(
             (ahead | back)
-            & rest.over
+            & rested
             & (activations.any | ~needs_activation)
             & (deltas.any | ~needs_deltas)
             & (drain.over | ~dumps)
@@ -201,7 +213,6 @@ class Sequencer(wiring.Component):
             self.slot.eq(slot),
             self.row.eq(row),
             self.address.eq(Mux(idle, self.idle_address, address)),
-            self.first_row.eq(rows.first),
             self.last_row.eq(rows.last),
             self.first_group.eq(groups.first),
             self.last_group.eq(groups.last),

@@ -6,9 +6,9 @@ from folthret.hdl import power_of_two
 from folthret.hdl.activation import Activation
 from folthret.hdl.delta import Delta
 from folthret.hdl.lanes.array import drain_cycles, gather_latency
-from folthret.hdl.lanes.engine import REST
-from folthret.hdl.lanes.lane import ACCUMULATE, DUMP
+from folthret.hdl.lanes.lane import ACCUMULATE
 from folthret.hdl.lanes.layout import Layout, Placement
+from folthret.hdl.lanes.sequencer import rest_cycles
 from folthret.hdl.synapses import WEIGHT_READ
 from folthret.spec import Spec
 
@@ -41,7 +41,7 @@ class Schedule:
         if self._learn:
             self._credit([each + Activation.latency + 1 for each in sums])
             deep = len(self._layout.placements) > 1
-            self._rested = self._now + (WEIGHT_READ if deep else REST)
+            self._rested = self._now + rest_cycles(self._layout)
             self._now = self._rested if deep else self._now
             for place in self._layout.placements[:0:-1]:
                 self._backward(place)
@@ -63,7 +63,7 @@ class Schedule:
             self._issue(self._drained)
             units = place.tail if group == place.groups - 1 else lanes
             self._drained = self._now + drain_cycles(units)
-            sums += [self._now + DUMP + 2 + drain_cycles(n + 1) for n in range(units)]
+            sums += [self._now + ACCUMULATE + 2 + drain_cycles(n + 1) for n in range(units)]
         return sums
 
     def _backward(self, place: Placement) -> None:

@@ -12,6 +12,7 @@ from amaranth.hdl._mem import MemoryInstance
 from amaranth.lib import wiring
 
 from folthret.hdl.writer.expressions import Expressions, bare, literal
+from folthret.hdl.writer.liveness import Liveness
 from folthret.spec.keywords import KEYWORDS
 
 
@@ -98,6 +99,7 @@ class ModuleWriter:
         self._instances: list[tuple[str, Fragment, list[Port]]] = []
         self._text = Expressions(self._name, self._spill)
         self._collect(fragment, "")
+        self._live = self._liveness()
 
     def _collect(self, fragment: Fragment, prefix: str) -> None:
         if unknown := set(fragment.statements) - {"comb", "sync"}:
@@ -125,6 +127,15 @@ class ModuleWriter:
                 self._hints.update((port.signal, f"{name}_{port.name}") for port in ports)
             else:
                 self._collect(child, f"{name}_")
+
+    def _liveness(self) -> Liveness:
+        roots = [port.signal for port in self._ports if not port.is_input]
+        roots += [port.signal for *_, ports in self._instances for port in ports if port.is_input]
+        for _, memory in self._memories:
+            for port in (*memory._read_ports, *memory._write_ports):
+                roots += port._addr, port._data, port._en
+        wires = [(each, value) for each, parts in self._wires.items() for value in parts.values()]
+        return Liveness(roots, wires, self._sync)
 
     def _fold(self, statements: list[Statement], condition: Value | None) -> None:
         """Turn combinational statements into one expression a signal.
@@ -179,7 +190,7 @@ class ModuleWriter:
         return f"{left} {operator} {self._text.assigned(value, len(target))};"
 
     def _procedural(self, statements: list[Statement]) -> Iterator[str]:
-        for statement in statements:
+        for statement in self._live.of(statements):
             if isinstance(statement, Assign):
                 if len(statement.lhs):
                     yield self._assignment(statement.lhs, "<=", statement.rhs)
@@ -198,7 +209,7 @@ class ModuleWriter:
     def _clocked(self) -> list[str]:
         lines: list[str] = []
         open_head = None
-        for statement in self._sync:
+        for statement in self._live.of(self._sync):
             new = list(self._procedural([statement]))
             # Neighbours under the same condition, as the registers of one stage are, share an `if`.
             head = new[0] if isinstance(statement, Switch) and len(statement.cases) == 1 else None
@@ -207,7 +218,7 @@ class ModuleWriter:
         reset = [
             signal
             for signal, own in self._registers.items()
-            if own and not signal.reset_less and len(signal)
+            if own and not signal.reset_less and len(signal) and signal in self._live
         ]
         if reset:
             cleared = (
@@ -288,7 +299,7 @@ class ModuleWriter:
 
     def _continuous(self) -> Iterator[str]:
         for signal, ranges in list(self._wires.items()):
-            if signal in self._aliases or not ranges or not len(signal):
+            if signal in self._aliases or not (ranges and len(signal) and signal in self._live):
                 continue
             bit = 0
             for (start, stop), value in [*sorted(ranges.items()), ((len(signal),) * 2, None)]:

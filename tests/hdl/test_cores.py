@@ -33,6 +33,13 @@ def test_the_backward_pass_starts_while_outputs_still_come(hidden, update):
         bench.train(*random_samples(spec, 2))
 
 
+@pytest.mark.parametrize("inputs", [1, 9, 10, 11])
+def test_a_lone_layer_comes_round_just_after_its_steps_are_written(inputs):
+    spec = Spec.create(inputs, 16, network={"hidden": []}, hardware={"lanes": 1})
+    with checked(spec, stall=0) as bench:
+        bench.train(*random_samples(spec, 4))
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(100, 124))
 def test_layers_that_outlast_the_pipeline(seed):

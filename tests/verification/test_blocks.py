@@ -7,16 +7,16 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from amaranth import Module, Shape, signed
+from amaranth import Const, Module, Shape, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from folthret import hdl
-from folthret.hdl import momentum, power_of_two, step
+from folthret.hdl import momentum, power_of_two, shift_add, step
 from folthret.hdl.activation import Activation
-from folthret.hdl.arithmetic import rounded, saturated, scaled
+from folthret.hdl.arithmetic import add_rounding, rounded, saturated, scaled
 from folthret.hdl.pipeline import stages
 from folthret.spec import Format, Kind, Spec
 
@@ -170,7 +170,7 @@ def test_momentum_decays_toward_zero_for_every_alpha(bits, tmp_path):
     block = Wrapped(
         {"v": signed(bits), "alpha": 5},
         {"kept": signed(bits)},
-        lambda m, b: [momentum.decayed(*stages(m, b.valid, 2), b.v, momentum.digits(b.alpha))],
+        lambda m, b: [momentum.decayed(*stages(m, b.valid, 2), b.v, shift_add.digits(b.alpha))],
         latency=2,
     )
     rows = [{"v": v, "alpha": alpha} for v in vs for alpha in range(32)]
@@ -196,12 +196,12 @@ def test_every_delta_becomes_its_nearest_power_of_two(bits, tmp_path):
 
 @pytest.mark.parametrize("shift", [-2, 0, 1, 4, 13])
 def test_every_coded_product(shift, tmp_path):
-    block = Wrapped(
-        {"code": 5, "step": signed(5)},
-        {"change": signed(16)},
-        lambda m, b: [power_of_two.shifted_product(*stages(m, b.valid, 2), b.code, b.step, shift)],
-        latency=2,
-    )
+    def build(m, block):
+        step = power_of_two.sign_and_size(block.step)
+        change = power_of_two.shifted_product(*stages(m, block.valid, 2), block.code, step, shift)
+        return [add_rounding(Const(0, signed(1)), change)]
+
+    block = Wrapped({"code": 5, "step": signed(5)}, {"change": signed(16)}, build, latency=2)
     cases = list(itertools.product(range(8), (0, 1), (0, 1), all_words(5)))
     rows = [{"code": 4 * e + 2 * minus + some, "step": x} for e, minus, some, x in cases]
     wanted = [(nearest(some * (-1) ** minus * 2**e * x, shift),) for e, minus, some, x in cases]

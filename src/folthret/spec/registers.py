@@ -37,6 +37,11 @@ class Register:
     def pack(self, **values: int) -> int:
         return sum((values[f.name] & ((1 << f.bits) - 1)) << f.offset for f in self.fields)
 
+    @property
+    def mask(self) -> int:
+        """The bits that belong to a field."""
+        return self.pack(**{field.name: -1 for field in self.fields})
+
 
 class Role(IntEnum):
     """What an element of a Folthret does."""
