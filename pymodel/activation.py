@@ -1,22 +1,22 @@
 """A block of units: y = k f(u/G) + o on the way forward, and δ = f'(u) e on the way back."""
 
-from folthret.pymodel.arithmetic import clipped, first, narrowed, rounded, store_first
+from folthret.pymodel.arithmetic import clipped, first, narrowed, rounded, then_drive
 from folthret.pymodel.blocks import Block, Record, exp, load, lookup, store, where, wide, zeros
 from folthret.pymodel.compiler import equation, unless_real
 from folthret.pymodel.layout import SLOPE_BITS, Net
 from folthret.spec.fixed import Array
 
 
-def _sigmoid_real(u: Block, table: Array, layer: Record) -> tuple[Block, Block]:
+def _sigmoid_real(u: Block, table: Array, layer: Record, count: int) -> tuple[Block, Block]:
     f = 1 / (1 + exp(abs(u) * (-1 / layer.gain))) - 0.5
     return where(u < 0, 0 - f, f) * layer.k, (0.25 - f * f) * layer.unit_slope
 
 
 @unless_real(_sigmoid_real)
-def sigmoid(u: Block, table: Array, layer: Record) -> tuple[Block, Block]:
+def sigmoid(u: Block, table: Array, layer: Record, count: int) -> tuple[Block, Block]:
     """k f_B(u/G) and its slope, which the table holds side by side for u >= 0."""
     index, last = rounded(abs(u), layer.index_shift), len(table) - 1
-    entry = lookup(table, where(index > last, last, index))
+    entry = lookup(table, where(index > last, last, index), count)
     value = entry >> SLOPE_BITS
     return where(u < 0, 0 - value, value), entry & ((1 << SLOPE_BITS) - 1)
 
@@ -36,14 +36,14 @@ def activate(net: Net, layer: Record, signals: Array, unit: int, u: Block) -> No
     count = layer.units - unit
     y = slope = clipped(u, layer.u)
     if layer.is_sigmoid or layer.has_cross_entropy:
-        y, slope = sigmoid(u, net.table, layer)
+        y, slope = sigmoid(u, net.table, layer, count)
     if layer.has_cross_entropy:
         store(signals, layer.compared_at + unit, y + layer.centre)
         slope = zeros(u) + layer.unit_slope
     if not layer.is_sigmoid:
         y, slope = ramp(u, layer)
     y = clipped(first(y + layer.centre, count), layer.y)
-    store_first(signals, layer.y_at + unit, y, count)
+    store(signals, layer.y_at + unit, then_drive(y, count, layer))
     store(net.slopes, layer.y_at + unit, slope)
 
 

@@ -9,7 +9,6 @@ from folthret.pymodel.blocks import (
     places,
     rarely,
     spread,
-    store,
     total,
     where,
     zeros,
@@ -108,6 +107,9 @@ def load_first(array: Array, at: int, count: int) -> Block:
 
 
 @equation
-def store_first(array: Array, at: int, block: Block, count: int) -> None:
-    """Store the first `count` places, and leave what follows them."""
-    store(array, at, where(places() < count, block, load(array, at)))
+def then_drive(signals: Block, count: int, layer: Record) -> Block:
+    """`count` signals, and the bias drive after them.
+
+    Storing that again is faster than leaving it: a load has to wait for a partial store.
+    """
+    return where(places() == count, layer.drive, signals)

@@ -31,7 +31,8 @@ def spread(array: Array, at: int) -> Block:
     return np.full(WIDTH, array[at])
 
 
-def lookup(table: Array, index: Block) -> Block:
+def lookup(table: Array, index: Block, count: int) -> Block:
+    """The entries for the first `count` places. The others may hold anything."""
     return table[index]
 
 

@@ -68,20 +68,12 @@ def layer_type(number: type) -> np.dtype:
         (matrix, "matrix band"),
         # Where its inputs and outputs lie in `signals`, and what is compared with a target.
         (np.int64, "inputs units x_at y_at compared_at index_shift"),
-        (number, "centre unit_slope gain_mantissa eta_mantissa bias_step alpha"),
+        (number, "drive centre unit_slope gain_mantissa eta_mantissa bias_step alpha"),
         (np.float64, "k gain"),
         (np.int64, "lessons updates lost_updates"),
         # A matrix has a row for each unit, or else for each input.
         (np.bool_, "is_by_unit is_sigmoid is_rectified has_cross_entropy"),
         (np.bool_, "learns_by_shift is_frozen is_surveyed"),
-    )
-
-
-@cache
-def counters_type(number: type) -> np.dtype:
-    """`Counters` as a record."""
-    return _record(
-        (np.int64, "steps"), (number, "error_sum worst_error"), (np.int64, "saturations")
     )
 
 

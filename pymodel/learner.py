@@ -1,18 +1,19 @@
 """What the four models share: a `Net`, and the compiled loop that runs it."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
 
 from folthret.pymodel import folthret, lanes
 from folthret.pymodel.compiler import kernel
-from folthret.pymodel.layout import Net, counters_type, read_matrix, write_matrix
+from folthret.pymodel.layout import Net, read_matrix, write_matrix
 from folthret.pymodel.streams import Replay, replayer
 from folthret.pymodel.survey import Survey, read_gauges
 from folthret.spec import Counters, Learner, Spec, State
 from folthret.spec.fixed import Array
-from folthret.spec.learner import check_samples
+from folthret.spec.learner import check_samples, counters_type
 
 #: Connection updates in one compiled call, so that Ctrl-C is seen several times a second.
 _UPDATES_PER_CALL = 1 << 28
@@ -21,7 +22,7 @@ _SAMPLE_OVERHEAD = 256
 
 
 @cache
-def _replay(waveforms: bool, word: str) -> Replay:
+def _compiled(waveforms: bool, word: str) -> Replay:
     passes = folthret if waveforms else lanes
     variant = f"{'folthret' if waveforms else 'lanes'}_{word}"
     return kernel(replayer(passes.forward, passes.backward), variant)
@@ -49,15 +50,16 @@ class Model(Learner):
     def infer(self, inputs: Array) -> Array:
         return self._outputs(*self._samples(inputs))
 
-    def epochs(self, inputs: Array, targets: Array, count: int, tolerance: float) -> list[Counters]:
+    def _replay(self, inputs: Array, targets: Array, tolerance: float) -> Callable[[int], Array]:
         samples, nothing = self._samples(inputs, targets), np.empty(0, self._sample_type)
         work = max(1, len(inputs)) * (len(self._net.weights) + _SAMPLE_OVERHEAD)
-        history: list[Counters] = []
-        while len(history) < count and not (history and history[-1].worst_error < tolerance):
-            epochs = min(count - len(history), _UPDATES_PER_CALL // work + 1)
-            history += self._run(*samples, nothing, epochs, tolerance)
-            self._counters = history[-1]
-        return history
+
+        def some(most: int) -> Array:
+            log = self._run(*samples, nothing, min(most, _UPDATES_PER_CALL // work + 1), tolerance)
+            self._counters = Counters(*log[-1].item())
+            return log
+
+        return some
 
     def counters(self) -> Counters:
         return self._counters
@@ -106,7 +108,7 @@ class Model(Learner):
 
     def _outputs(self, inputs: Array, targets: Array) -> Array:
         outputs = np.empty((len(inputs) // self.spec.inputs, self.spec.outputs), self._sample_type)
-        self._count(*self._run(inputs, targets, outputs.reshape(-1), 1, 0))
+        self._count(Counters(*self._run(inputs, targets, outputs.reshape(-1), 1, 0).item()))
         return outputs
 
     def _count(self, more: Counters) -> None:
@@ -120,11 +122,11 @@ class Model(Learner):
 
     def _run(
         self, inputs: Array, targets: Array, outputs: Array, epochs: int, tolerance: float
-    ) -> list[Counters]:
+    ) -> Array:
         net = self._net
         history = np.zeros(epochs, counters_type(np.float64 if self._is_real else np.int64))
-        replay = _replay(len(net.bus) > 0, net.weights.dtype.name)
+        replay = _compiled(len(net.bus) > 0, net.weights.dtype.name)
         done = replay(net, inputs, targets, outputs, history, float(tolerance))
         self._rows += done * len(inputs) // self.spec.inputs
         self._steps += done * len(targets) // self.spec.outputs
-        return [Counters(*epoch) for epoch in history[:done].tolist()]
+        return history[:done]

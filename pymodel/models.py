@@ -81,7 +81,7 @@ class FolthretModel(_WordModel):
 
     def _run(
         self, inputs: Array, targets: Array, outputs: Array, epochs: int, tolerance: float
-    ) -> list[Counters]:
+    ) -> Array:
         depth = len(self.spec.layers)
         names = ["zw"] * depth + ["r"] * (depth if len(targets) else 0)
         with self._recording(names, epochs * len(inputs) // self.spec.inputs):

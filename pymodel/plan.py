@@ -144,7 +144,7 @@ def _laid_out(spec: Spec, word: type, drive: float, carriers: Array | None) -> N
     arrays = {name: aligned_zeros(length, word) for name, length in lengths.items()}
     net = Net(layers, table=np.zeros(0, np.int64), tape_end=np.zeros(1, np.int64), **arrays)
     for layer, shape in zip(layers, spec.layers, strict=True):
-        net.signals[layer.x_at + shape.inputs] = drive
+        net.signals[layer.x_at + shape.inputs] = layer.drive = drive
         if carriers is not None:
             write_matrix(net.carriers, layer.band, carriers[shape.first_unit :][: shape.units])
     return net

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from folthret.pymodel.activation import blame
-from folthret.pymodel.arithmetic import clipped, first, load_first, store_first
-from folthret.pymodel.blocks import WIDTH, Record, largest, load, total
+from folthret.pymodel.arithmetic import clipped, first, load_first, then_drive
+from folthret.pymodel.blocks import WIDTH, Record, largest, load, store, total
 from folthret.pymodel.compiler import equation
 from folthret.pymodel.layout import Net
 from folthret.spec.fixed import Array
@@ -18,7 +18,7 @@ def present(layer: Record, signals: Array, inputs: Array, row: int) -> None:
     """Make a row the inputs of the first layer."""
     for i in range(0, layer.inputs, WIDTH):
         x = load_first(inputs, row * layer.inputs + i, layer.inputs - i)
-        store_first(signals, layer.x_at + i, clipped(x, layer.x), layer.inputs - i)
+        store(signals, layer.x_at + i, then_drive(clipped(x, layer.x), layer.inputs - i, layer))
 
 
 @equation

@@ -6,6 +6,7 @@ A scalar that meets a block takes the block's type, so 32-bit blocks stay 32 bit
 import operator
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 from llvmlite import ir
@@ -158,7 +159,7 @@ def _abs(call: _Call) -> ir.Value:
     block = call.values[0]
     if _is_real(block):
         return call.intrinsic(f"fabs.v{WIDTH}f64", block.type, block)
-    return call.intrinsic(f"abs.v{WIDTH}{block.type.element}", block.type, block, cgutils.false_bit)
+    return call.intrinsic(f"abs.v{WIDTH}{block.type.element}", block.type, block, cgutils.true_bit)
 
 
 @_native(blocks.load, lambda array, _: Vector(array.dtype), _ELEMENT)
@@ -177,13 +178,22 @@ def _spread(call: _Call) -> ir.Value:
     return call.repeated(call.builder.load(call.address(call.values[1])))
 
 
-@_native(blocks.lookup, lambda table, _: Vector(table.dtype), (types.Array, Vector))
+@_native(blocks.lookup, lambda table, *_: Vector(table.dtype), (types.Array, Vector, types.Integer))
 def _lookup(call: _Call) -> ir.Value:
-    block = ir.Constant(call.context.get_value_type(call.result), ir.Undefined)
-    for place in map(_INDEX, range(WIDTH)):
-        entry = call.builder.load(call.address(call.builder.extract_element(call.values[1], place)))
-        block = call.builder.insert_element(block, entry, place)
-    return block
+    """A load for each place, which is faster than a gather, but none for runs beyond the count."""
+    builder, (_, index, count) = call.builder, call.values
+    block = ir.Constant(call.context.get_value_type(call.result), None)
+    result, end = cgutils.alloca_once(builder, block.type), builder.append_basic_block()
+    for start, stop in pairwise((0, 1, WIDTH // 4, WIDTH // 2, WIDTH)):
+        for place in map(_INDEX, range(start, stop)):
+            entry = builder.load(call.address(builder.extract_element(index, place)))
+            block = builder.insert_element(block, entry, place)
+        builder.store(block, result)
+        with builder.if_then(builder.icmp_signed("<=", count, count.type(stop))):
+            builder.branch(end)
+    builder.branch(end)
+    builder.position_at_end(end)
+    return builder.load(result)
 
 
 @_native(blocks.zeros, _wide, (types.Array,), (Vector,))

@@ -6,15 +6,18 @@ from folthret.sim import extremes
 from folthret.sim.drills import drill
 from folthret.sim.scoreboard import Scoreboard
 
-#: A caller who asks for fewer samples is short of time, and gets no drills.
-_UNHURRIED = 8
 
-
-def provoke(bench: Scoreboard, seed: int = 0, rounds: int = 4, samples: int = _UNHURRIED) -> int:
+def provoke(
+    bench: Scoreboard,
+    seed: int = 0,
+    rounds: int = 4,
+    samples: int = 8,
+    drill_steps: int | None = None,
+) -> int:
     """Drive extreme samples, states and rates through a scoreboard; return the steps that took.
 
-    A core from `simulate` also goes through the drills. The state and controls are put back, and
-    the counters cleared.
+    A core from `simulate` also goes through the drills, whose length `drill_steps` sets. The state
+    and controls are put back, and the counters cleared.
     """
     spec, random = bench.spec, np.random.default_rng(seed)
     state, controls, steps = bench.model.state(), bench.controls, bench.compared_steps
@@ -28,8 +31,7 @@ def provoke(bench: Scoreboard, seed: int = 0, rounds: int = 4, samples: int = _U
         (bench.burst if turn % 2 else bench.infer)(inputs)
         bench.counters()
     bench.state()
-    if samples >= _UNHURRIED:
-        drill(bench, random)
+    drill(bench, random, drill_steps)
     bench.load(state)
     bench.set_controls(controls)
     bench.clear_counters()

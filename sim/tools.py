@@ -4,7 +4,8 @@ import os
 import shutil
 import signal
 import subprocess
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,9 @@ from folthret.errors import FolthretError
 _PACKAGES = {"vvp": "iverilog"}
 
 
-def start(command: list[str], folder: Path, **options: Any) -> subprocess.Popen[bytes]:
+def start(
+    command: list[str], folder: Path, group: int = 0, **options: Any
+) -> subprocess.Popen[bytes]:
     """Start a program in `folder`, logging there. Ctrl-C does not reach it: `stop` ends it."""
     require(command[0])
     with (folder / "log.txt").open("wb") as log:
@@ -23,7 +26,7 @@ def start(command: list[str], folder: Path, **options: Any) -> subprocess.Popen[
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
-            start_new_session=True,
+            process_group=group,
             **options,
         )
 
@@ -59,13 +62,22 @@ def failure(process: subprocess.Popen[bytes], folder: Path, what: str) -> Folthr
 
 
 def run(command: list[str], folder: Path) -> None:
-    """Run a program to its end."""
-    process = start(command, folder)
-    try:
+    """Run a program to its end. It cannot outlive this call, even if this process is killed."""
+    with _doomed_group() as group:
+        process = start(command, folder, group)
         if process.wait():
             raise failure(process, folder, command[0])
-    finally:
-        stop(process)
+
+
+@contextmanager
+def _doomed_group() -> Iterator[int]:
+    """A process group whose leader ends it once a pipe from this process closes."""
+    if os.name != "posix":
+        yield 0
+        return
+    leader = ["/bin/sh", "-c", "read -r line; kill -s KILL 0"]
+    with subprocess.Popen(leader, stdin=subprocess.PIPE, process_group=0) as process:
+        yield process.pid
 
 
 def write(path: Path, text: str) -> None:

@@ -26,13 +26,13 @@ def seeded_spec(seed: int, architecture: str) -> Spec:
 
 def many_nets(architecture: str, seeds: range, backend: str) -> int:
     """Returns the steps compared. Verilator is fast enough to give every net the drills."""
-    steps, samples = (200, 8) if backend == "verilator" else (8, 2)
+    steps, directed = (200, {}) if backend == "verilator" else (8, {"samples": 2, "drill_steps": 0})
     compared = 0
     for seed in tqdm(seeds, f"{architecture} on {backend}"):
         spec = seeded_spec(seed, architecture)
         try:
             with simulate(spec, backend, stall=STALL) as core:
-                compared += check(core, steps, seed, samples=samples)
+                compared += check(core, steps, seed, **directed)
         except Exception as error:
             error.add_note(f"seed {seed} on {backend}: Spec.create(**{spec.to_dict()})")
             raise

@@ -1,4 +1,4 @@
-"""Tiny nets from all over the range of the settings."""
+"""Small nets from all over the range of the settings."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -18,6 +18,9 @@ def any_spec(pick: Pick, architecture: str) -> Spec:
     """Raises `FolthretError` if the settings that `pick` chose do not go together."""
     is_folthret = architecture == "folthret"
     units = [1, 2] if is_folthret else [1, 2, 3, 4, 5, 10]
+    if not is_folthret and pick(range(6)) == 5:
+        # Passes that outlast the pipeline overlap in ways that short ones cannot.
+        units = [2, 11, 12, 27, 41, 19]
     hidden = [pick(units) for _ in range(pick([0, 1, 1, 1, 2] if is_folthret else [0, 1, 1, 2, 3]))]
     k = pick([1, 1, 0.5, 4, 3, 0.7, 2**-6, 100])
     network = {

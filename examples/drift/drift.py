@@ -15,7 +15,6 @@ import folthret
 from folthret.data import write_csv
 from folthret.pymodel import model
 from folthret.sim import SIMULATORS, Scoreboard, simulate
-from folthret.workflows.signals import Signals
 
 SETTINGS = {"network.hidden": [32], "learning.epochs": 20}
 #: Pixels run from 0 to 16.
@@ -28,20 +27,20 @@ def drifted(pixels):
     return pixels * random.uniform(*GAINS, 64) + random.uniform(*OFFSETS, 64)
 
 
-def adapt(net, simulator="verilator", steps=4000):
+def adapt(checkpoint, simulator="verilator", steps=4000):
     """Let the core see drifted rows and their labels, with its last layer frozen."""
-    spec, rows, signals = net.spec, net.dataset, Signals.of(net)
-    inputs, clipped = signals.inputs(drifted(rows.train_x))
-    targets = signals.targets(rows.train_y)
+    net, rows = folthret.load_net(checkpoint), checkpoint.dataset
+    spec, signal = net.spec, net.spec.formats.signal
+    inputs, targets = net.inputs(drifted(rows.train_x)), net.samples()[1]
     order = np.arange(steps) % len(inputs)
-    clean, _ = signals.inputs(rows.test_x)
-    aged, clipped_in_test = signals.inputs(drifted(rows.test_x))
+    clean, aged = net.inputs(rows.test_x), net.inputs(drifted(rows.test_x))
+    digits = np.array(checkpoint.encoding.labels)[rows.test_y]
 
     with simulate(spec, simulator) as core:
         chip = Scoreboard(core, model(spec))
 
         def accuracy(words):
-            return signals.score(chip.infer(words), rows.test_y)
+            return np.mean(net.answers(chip.infer(words)) == digits)
 
         chip.load(net.state)
         report = {"before": accuracy(clean), "drifted": accuracy(aged)}
@@ -53,7 +52,7 @@ def adapt(net, simulator="verilator", steps=4000):
     return report | {
         "compared_steps": chip.compared_steps,
         "changed_weights": changed,
-        "clipped_inputs": clipped + clipped_in_test,
+        "clipped_inputs": int(np.isin(np.vstack([inputs, aged]), (signal.low, signal.high)).sum()),
         "inputs": inputs.size + aged.size,
     }
 
@@ -63,9 +62,8 @@ def write_rows(net, path):
     rows, encoding = net.dataset, net.encoding
     pixels = drifted(np.vstack([rows.train_x, rows.test_x])).round(2).tolist()
     digits = np.array(encoding.labels)[np.concatenate([rows.train_y, rows.test_y])].tolist()
-    with open(path, "x", encoding="utf-8", newline="") as file:
-        lines = ([*row, digit] for row, digit in zip(pixels, digits, strict=True))
-        write_csv(file, [*encoding.input_names, *encoding.target_names], lines)
+    lines = ([*row, digit] for row, digit in zip(pixels, digits, strict=True))
+    write_csv(path, [*encoding.input_names, *encoding.target_names], lines)
 
 
 def main(argv=None):
@@ -79,7 +77,7 @@ def main(argv=None):
         if args.csv:
             return write_rows(net, args.csv)
         report = adapt(net, args.on, args.steps)
-    except (folthret.FolthretError, OSError) as error:
+    except folthret.FolthretError as error:
         raise SystemExit(str(error)) from None
     for stage in ("before", "drifted", "adapted"):
         print(f"{stage:<8} {report[stage]:.1%} of held-out digits")

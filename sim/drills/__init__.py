@@ -8,17 +8,18 @@ from folthret.sim.drills.rig import Rig
 from folthret.sim.scoreboard import Scoreboard
 from folthret.sim.simulation import Simulation
 
-#: Cycles times lanes or elements that the drills may take: some seconds of Icarus.
+#: Cycles times lanes or elements that the drills take by default: some seconds of Icarus.
 _WORK = 400_000
 #: The steps that the short drills take, and the most that the longer ones share.
 _SHORT_STEPS, _LONG_STEPS = 50, 320
 
 
-def drill(bench: Scoreboard, random: np.random.Generator) -> None:
+def drill(bench: Scoreboard, random: np.random.Generator, most_steps: int | None) -> None:
     """Run the drills, if the core is alone in its simulation and is the net that it was made as.
 
-    Each compares with the model. Larger cores get shorter ones, and the largest none. They leave
-    the state, the controls and the counters changed.
+    Each compares with the model, and they leave the state, the controls and the counters changed.
+    They take about as long as twice `most_steps`, which by default is fewer for a larger core. With
+    too few there are no drills.
     """
     spec, core = bench.spec, bench.core
     if not (isinstance(core, Driver) and isinstance(pins := core.transport, Simulation)):
@@ -26,8 +27,10 @@ def drill(bench: Scoreboard, random: np.random.Generator) -> None:
     if pins.built_for != spec:
         return
     rig = Rig(bench, core, pins, random)
-    parts = spec.hardware.elements or (spec.elements if spec.is_folthret else spec.lanes)
-    affordable = int(_WORK / (parts * rig.timing.train_cycles)) - _SHORT_STEPS
+    if most_steps is None:
+        parts = spec.hardware.elements or (spec.elements if spec.is_folthret else spec.lanes)
+        most_steps = int(_WORK / (parts * rig.timing.train_cycles))
+    affordable = most_steps - _SHORT_STEPS
     if affordable < 0:
         return
     steps = min(affordable, _LONG_STEPS)

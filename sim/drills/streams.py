@@ -50,5 +50,5 @@ def fill_the_queue(rig: Rig) -> None:
         rig.compare(rig.send(words[cut:], lasts[cut:], results=4), before, after)
     rig.bench.counters()
     # This makes the next rewind start from the middle of the state.
-    rig.pins.read(REGISTERS["state"].address, rig.spec.state_words // 2 + 1)
+    rig.pins.read(REGISTERS["state"].address, min(rig.spec.state_words // 2 + 1, 499))
     rig.bench.state()

@@ -73,9 +73,8 @@ class Checkpoint:
         if self.state.is_real:
             return self
         spec = self.spec
-        pins = {"formats": spec.formats.as_pins() | {"table_bits": spec.table_bits}}
+        pins = {"formats": spec.all_pins()}
         if spec.is_folthret:
-            pins["formats"]["carrier_bits"] = spec.carriers.bits
             pins["hardware"] = {"period": spec.carriers.period}
         given = spec.to_dict()
         added = [f"{title}.{key}" for title in pins for key in pins[title].keys() - given[title]]

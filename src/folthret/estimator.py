@@ -23,14 +23,14 @@ from folthret.checkpoint import Checkpoint, Progress
 from folthret.config import merged
 from folthret.data import Dataset, Encoding
 from folthret.data.dataset import fitted
-from folthret.data.table import default_names
+from folthret.data.table import default_names, default_targets
 from folthret.errors import FolthretError
 from folthret.spec import Learning
 from folthret.spec.fixed import Array
-from folthret.workflows.backends import check_backend, open_learner
-from folthret.workflows.calibrate import Run
 from folthret.workflows.source import untrained
-from folthret.workflows.trainer import Trainer
+from folthret.workflows.training.backends import check_backend, open_learner
+from folthret.workflows.training.inference import Inference
+from folthret.workflows.training.trainer import Trainer
 
 _SECTIONS = {
     "network": ("hidden", "activation", "output", "k"),
@@ -132,10 +132,10 @@ class _Estimator(BaseEstimator):
         _warn(trainer.clipped)
         return self
 
-    def _run(self, X: ArrayLike) -> Run:
+    def _run(self, X: ArrayLike) -> Inference:
         check_is_fitted(self)
         x = validate_data(self, X, reset=False, dtype=np.float64)
-        run = Run.of(self.checkpoint_, x, self.checkpoint_.state.is_real)
+        run = Inference.of(self.checkpoint_, x)
         _warn(run.clipped)
         return run
 
@@ -211,8 +211,7 @@ class FolthretRegressor(RegressorMixin, _Estimator):
         if not first and count != self.checkpoint_.spec.outputs:
             wanted = self.checkpoint_.spec.outputs
             raise EstimatorError(f"y has {count} column(s), but the net has {wanted} output(s)")
-        names = [f"y{n + 1}" for n in range(count)] if count > 1 else ["y"]
-        return self._learn(x, values, partial, target_names=names)
+        return self._learn(x, values, partial, target_names=default_targets(count))
 
     def predict(self, X: ArrayLike) -> Array:
         """Values in the units of y."""

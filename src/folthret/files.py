@@ -72,11 +72,6 @@ class Outputs:
             _replace(path.resolve(), data)
         return path
 
-    def write_all(self, folder: Path, contents: dict[str, str]) -> list[Path]:
-        """Write files by name into a folder, or none if any is refused."""
-        self.claim(*(folder / name for name in contents))
-        return [self.write(folder / name, content) for name, content in contents.items()]
-
     @contextmanager
     def made(self, path: Path | None) -> Iterator[Path | None]:
         """Claim a file that another program writes within the block, if `path` names one."""

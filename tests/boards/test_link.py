@@ -85,7 +85,7 @@ def test_epochs_replay_on_the_board_and_stop_as_the_model_does(board):
 
 
 def test_the_trainer_asks_for_whole_epochs_of_a_set_that_replays(board, here, monkeypatch):
-    monkeypatch.setattr("folthret.workflows.pacing._PIECE_SECONDS", 0)
+    monkeypatch.setattr("folthret.workflows.training.pacing._PIECE_SECONDS", 0)
     monkeypatch.setattr("folthret.host.board.BoardDriver.train", None)
     assert outcome(*SHORT, "--on", "board", "--port", board.port) == outcome(*SHORT)
 

@@ -3,6 +3,7 @@
 import errno
 import os
 import resource
+import select
 import shutil
 import signal
 import subprocess
@@ -63,6 +64,24 @@ def test_a_kill_leaves_the_last_checkpoint_whole():
     words = ["train", "iris", *FOREVER, "--save-every", "0"]
     assert stopped(words, signal.SIGKILL, "iris.ckpt")[0] == -signal.SIGKILL
     assert_resumes_unbroken("iris.ckpt")
+
+
+@pytest.mark.parametrize("signal_number", [signal.SIGTERM, signal.SIGKILL, signal.SIGHUP])
+def test_a_killed_command_takes_its_tools_with_it(signal_number, here):
+    """The tool and its child hold a pipe open, which ends only when both have gone."""
+    os.mkfifo("alive")
+    tool = Path("iverilog")
+    tool.write_text(f"#!/bin/sh\nexec 3>'{here}/alive'\nsleep 600 &\necho >&3\nwait\n")
+    tool.chmod(0o755)
+    env = os.environ | {"PATH": f"{here}:{os.environ['PATH']}", "TMPDIR": str(here)}
+    with (
+        subprocess.Popen([*PROGRAM, "train", "xor", "--on", "icarus"], env=env) as process,
+        open("alive", "rb", buffering=0) as alive,
+    ):
+        assert alive.read(1) == b"\n"
+        process.send_signal(signal_number)
+        assert select.select([alive], [], [], 60)[0]
+        assert alive.read() == b""
 
 
 def test_a_full_disk_leaves_the_last_checkpoint_whole(monkeypatch):

@@ -44,6 +44,9 @@ def test_a_wrong_file_is_a_mismatch(monkeypatch):
     done = command("run", "xor", "--steps", 8, "--json")
     assert (done.returncode, json.loads(done.stdout)["mismatches"]) == (1, 1)
     assert "layer" in done.stderr
+    page = Path(json.loads(done.stdout)["files"]["report"]).read_text()
+    assert "mismatch at step" in page
+    assert "gave the bits of the model" not in page
 
 
 def test_it_says_when_it_falls_back(monkeypatch):

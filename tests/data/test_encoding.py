@@ -60,8 +60,6 @@ def test_maps_compose():
     encoding = base.mapped([[1, 1], [0, 2], [3, 0]], [1, 0, 0]).mapped([[1, 10, 100]], [5])
     assert encoding.input_count == 1
     assert encoding.scale([[2, 4]]).tolist() == [[11 + 160 + 600 + 5]]
-    matrix, shift = encoding.affine()
-    assert (matrix @ [2, 4] + shift).tolist() == [776]
 
 
 def test_json_round_trip_is_exact(load):
@@ -102,5 +100,6 @@ def test_written_text_stays_text(tmp_path):
         back = [cell for (cell,) in csv.reader(stream)]
     assert back[:4] == ["'+h", "'=1+1", "'-A1", "' @x"]
     assert back[4:] == ["-1", "+2.5e-3", "-", "-0.5", "", 'a,"é"', "a\n=1"]
-    with pytest.raises(FolthretError, match="cannot write"):
-        write_csv(tmp_path, ["h"], [])
+    path.write_text("mine")
+    with pytest.raises(FolthretError, match="folthret did not write it"):
+        write_csv(path, ["h"], [])

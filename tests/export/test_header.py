@@ -15,7 +15,7 @@ from folthret.export import companions
 from folthret.pymodel import model
 from folthret.spec import Rate, State, initial_state
 from folthret.spec.registers import registers_of
-from folthret.workflows.signals import Signals
+from folthret.workflows.training.signals import Signals
 
 HERE = Path(__file__).parent
 STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic", "-Wconversion", "-Wshadow", "-O2"]

@@ -13,7 +13,7 @@ from support.oracle import Oracle
 
 from folthret.errors import FolthretError
 from folthret.pymodel import FolthretModel, model
-from folthret.spec import Controls, Learner, Rate, Spec, State
+from folthret.spec import Controls, Rate, Spec, State
 
 both = pytest.mark.parametrize("architecture", ["lanes", "folthret"])
 
@@ -112,7 +112,11 @@ def test_epochs_are_those_of_the_plain_loop(architecture, count):
     inputs, targets = random_samples(spec, 2)
     ours, plain, tolerance = model(spec), model(spec), spec.formats.signal.word(0.01)
     history = ours.epochs(inputs, targets, count, tolerance)
-    assert history == Learner.epochs(plain, inputs, targets, count, tolerance)
+    for counted in history:
+        plain.clear_counters()
+        plain.train(inputs, targets)
+        assert plain.counters() == counted
+        assert (counted.worst_error < tolerance) == (count == 2000 and counted is history[-1])
     assert len(history) == count if count < 2000 else 3 < len(history) < count
     assert ours.counters() == plain.counters()
     assert ours.state().sha256() == plain.state().sha256()

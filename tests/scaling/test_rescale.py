@@ -8,7 +8,7 @@ from support.commands import command, fields, refusal, write_fruit
 import folthret
 from folthret.data import BUNDLED, read_table
 from folthret.scaling import Net
-from folthret.workflows.signals import Signals
+from folthret.workflows.training.signals import Signals
 
 IRIS = BUNDLED["iris"].path
 SHEAR = np.eye(4) + np.tri(4, k=-1) / 2

@@ -25,6 +25,6 @@ def exercise(spec, backend="icarus", steps=16, samples=4):
         bench.train(inputs, targets)
         bench.burst(inputs[:8])
         saturations = bench.counters().saturations
-        provoke(bench, spec.learning.seed, samples=samples)
+        provoke(bench, spec.learning.seed, samples=samples, drill_steps=0)
         bench.train(inputs[:2], targets[:2])
     return saturations

@@ -38,7 +38,7 @@ def specs(draw, architecture):
 @given(st.data())
 def test_any_spec_is_bit_exact(architecture, data):
     with simulate(data.draw(specs(architecture)), stall=STALL) as core:
-        assert check(core, steps=8, samples=2) == 16
+        assert check(core, steps=8, samples=2, drill_steps=0) == 16
 
 
 def test_each_rate_at_every_shift_in_a_core():

@@ -9,9 +9,9 @@ from support.commands import write_fruit
 import folthret
 from folthret import Checkpoint, FolthretError
 from folthret.pymodel import model
-from folthret.workflows.result import curve_svg
-from folthret.workflows.signals import Signals
 from folthret.workflows.source import open_source
+from folthret.workflows.training.result import curve_svg
+from folthret.workflows.training.signals import Signals
 
 FOLTHRET = {"hardware.architecture": "folthret"}
 

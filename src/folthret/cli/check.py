@@ -4,15 +4,15 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
 import folthret
-from folthret.cli import common
-from folthret.cli.sweep import add_jobs, add_trials, columns
+from folthret.cli import common, trials
 
 if TYPE_CHECKING:
     from folthret.workflows.check import CheckResult
 
 
 def configure(parser: ArgumentParser) -> None:
-    add_trials(parser)
+    common.add_source(parser)
+    common.add_data(parser)
     parser.add_argument(
         "--minimize", action="store_true", help="find the smallest formats that still learn"
     )
@@ -30,7 +30,7 @@ def configure(parser: ArgumentParser) -> None:
         metavar="N",
         help="the most steps in a trial (default: by the net's size)",
     )
-    add_jobs(parser)
+    trials.add_jobs(parser)
     common.add_output(
         parser, "FILE", "the report (NAME-check.html), or with --minimize the net (NAME-min.toml)"
     )
@@ -48,9 +48,9 @@ def execute(args: Namespace) -> common.Reply:
 
 
 def _reply(result: "CheckResult", fields: dict, more: dict[str, str]) -> common.Reply:
-    from folthret.workflows.usage import usage_table
+    from folthret.workflows.checking.usage import usage_table
 
-    table = f"{columns(usage_table(result.signals))}\n" if result.signals else ""
+    table = f"{common.columns(usage_table(result.signals))}\n" if result.signals else ""
     verdict = f"{'passed' if result.passed else 'FAILED'}: {result.verdict}"
     ending = {"verdict": verdict, "wrote": list(fields["files"].values())}
     text = table + common.summary(result.facts() | more | ending)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from folthret.spec import Spec
-    from folthret.workflows.pacing import OnProgress
+    from folthret.workflows.training.pacing import OnProgress
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,12 @@ def summary(rows: Mapping[str, object]) -> str:
     return "".join(lines)
 
 
+def columns(rows: Sequence[Sequence[str]]) -> str:
+    """Rows of cells, aligned to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "".join("  ".join(map(str.rjust, row, widths)).rstrip() + "\n" for row in rows)
+
+
 def written(spec: "Spec", files: Mapping[str, Path], notes: Sequence[str]) -> Reply:
     """The reply of a command that only writes files for a net."""
     fields = {"net": str(spec), "connections": spec.connections, "files": dict(files)}
@@ -50,6 +56,12 @@ def add_source(parser: ArgumentParser) -> None:
         help="a .toml file, an example (xor, parity8, iris, digits), a data file or a checkpoint",
     )
     add_settings(parser)
+
+
+def add_data(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--data", type=Path, metavar="FILE", help="new rows to adapt a checkpoint to"
+    )
 
 
 def add_settings(parser: ArgumentParser) -> None:

@@ -3,8 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from folthret.cli import common
-from folthret.cli.sweep import add_grid, columns, grid_options
+from folthret.cli import common, trials
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -14,7 +13,7 @@ def configure(parser: ArgumentParser) -> None:
         "--architecture", default="lanes", metavar="NAME", help="lanes (the default) or folthret"
     )
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="the first (default: 0)")
-    add_grid(parser, 50, "parity-BACKEND.csv")
+    trials.add_grid(parser, 50, "parity-BACKEND.csv")
 
 
 def execute(args: Namespace) -> common.Reply:
@@ -28,14 +27,14 @@ def execute(args: Namespace) -> common.Reply:
         if text is not None
     }
     with common.progress_bar("trial") as progress:
-        options = grid_options(args) | {"seed": args.seed}
+        options = trials.grid_options(args) | {"seed": args.seed}
         result = reproduce(**subsets, **options, architecture=args.architecture, progress=progress)
     by_width: dict[float, list[str]] = {}
     for cell in result.cells:
         epochs = f" ({cell['mean_epochs']:.0f})" if cell["converged"] else ""
         by_width.setdefault(cell["init_width"], []).append(f"{cell['converged']}{epochs}")
     header = ["W", *dict.fromkeys(f"k = {cell['k']:g}" for cell in result.cells)]
-    table = columns([header, *([f"{width:g}", *row] for width, row in by_width.items())])
+    table = common.columns([header, *([f"{width:g}", *row] for width, row in by_width.items())])
     best = ", ".join(f"{width:g} at k = {k:g}" for k, width in result.best_widths.items())
     ending = common.summary({"best W": best or None, "wrote": list(result.files.values())})
     heading = f"Trials of {args.trials:,} that converged on {result.backend} (mean epochs)"

@@ -1,14 +1,13 @@
 """`folthret train`."""
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import folthret
 from folthret.cli import common
 
 if TYPE_CHECKING:
-    from folthret.workflows.result import TrainResult
+    from folthret.workflows.training.result import TrainResult
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -35,9 +34,7 @@ def execute(args: Namespace) -> common.Reply:
 def add_training(parser: ArgumentParser) -> None:
     """The options that `train` and `run` share."""
     common.add_source(parser)
-    parser.add_argument(
-        "--data", type=Path, metavar="FILE", help="new rows to adapt a checkpoint to"
-    )
+    common.add_data(parser)
     parser.add_argument("--steps", type=int, metavar="N", help="take exactly N more steps")
 
 

@@ -6,7 +6,7 @@ from folthret.data.features import Feature
 from folthret.data.read import read_table
 from folthret.data.settings import BUNDLED, DataSettings
 from folthret.data.table import Table
-from folthret.data.write import write_csv
+from folthret.data.write import csv_text, write_csv
 
 __all__ = [
     "BUNDLED",
@@ -15,6 +15,7 @@ __all__ = [
     "Encoding",
     "Feature",
     "Table",
+    "csv_text",
     "load_dataset",
     "make_dataset",
     "read_table",

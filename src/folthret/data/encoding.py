@@ -122,6 +122,11 @@ class Encoding:
         return len(self.offset if self.matrix is None else self.matrix)
 
     @property
+    def measure(self) -> str:
+        """How predictions are scored: "accuracy" or "rmse"."""
+        return "rmse" if self.labels is None else "accuracy"
+
+    @property
     def output_count(self) -> int:
         """The number of outputs of the net."""
         if self.labels is None:
@@ -152,11 +157,6 @@ class Encoding:
         if self.matrix is None or self.shift is None:
             return replace(self, matrix=outer, shift=added)
         return replace(self, matrix=outer @ self.matrix, shift=outer @ self.shift + added)
-
-    def affine(self) -> tuple[np.ndarray, np.ndarray]:
-        """The whole of `scale` as (A, a), with inputs = A @ features + a."""
-        matrix = np.diag(self.gain) if self.matrix is None else self.matrix * self.gain
-        return matrix, self.scale(np.zeros(len(self.offset)))
 
     def targets(self, y: ArrayLike, amplitude: float) -> np.ndarray:
         """Centred targets for k = 1, one row each, from class indices or unscaled values.

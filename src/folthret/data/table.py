@@ -24,6 +24,11 @@ def default_names(count: int) -> tuple[str, ...]:
     return tuple(f"column{number}" for number in range(1, count + 1))
 
 
+def default_targets(count: int) -> tuple[str, ...]:
+    """The names of targets that have none."""
+    return ("y",) if count == 1 else tuple(f"y{number}" for number in range(1, count + 1))
+
+
 def check_size(source: str, rows: int, columns: int, max_cells: int = MAX_CELLS) -> None:
     """Refuse a table past the limits."""
     if columns > MAX_COLUMNS or rows * columns > max_cells:
@@ -153,7 +158,7 @@ class Table:
         outputs = 0 if y is None else blocks[1].shape[1]
         given = default_names(inputs) if names is None else tuple(str(n).strip() for n in names)
         if len(given) == inputs:
-            given += ("y",) if outputs == 1 else tuple(f"y{n + 1}" for n in range(outputs))
+            given += default_targets(outputs)
             given = given[:inputs] + tuple(_unused(n, given[:inputs]) for n in given[inputs:])
         if len(given) != inputs + outputs:
             raise FolthretError(f"{source}: x has {inputs} columns but names has {len(given)}")

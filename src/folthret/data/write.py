@@ -1,37 +1,34 @@
 """Result tables as CSV that is safe to open in a spreadsheet."""
 
 import csv
-import os
+import io
 import re
 from collections.abc import Iterable, Sequence
 from itertools import chain
-from typing import TextIO
+from pathlib import Path
 
-from folthret.errors import FolthretError
+from folthret.files import Outputs, PathLike
 
 _FORMULA = re.compile(r"[\t\r]|\s*[-+=@]")
 _HARMLESS = re.compile(r"[-+]((\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?)?")
 
 
-def write_csv(
-    destination: str | os.PathLike[str] | TextIO,
-    header: Sequence[str],
-    rows: Iterable[Sequence[object]],
-) -> None:
-    """Write UTF-8 CSV to a text stream, or to a path, replacing any file there.
+def csv_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe.
 
-    Text that a spreadsheet would run as a formula gets a leading apostrophe. Numbers, and text
-    such as "-1" or "+", are left alone. None is an empty cell.
+    Numbers, and text such as "-1" or "+", are left alone. None is an empty cell.
     """
-    if not isinstance(destination, str | os.PathLike):
-        writer = csv.writer(destination, lineterminator="\n")
-        writer.writerows(map(_as_text, row) for row in chain([header], rows))
-        return
-    try:
-        with open(destination, "w", encoding="utf-8", newline="") as stream:
-            write_csv(stream, header, rows)
-    except OSError as error:
-        raise FolthretError(f"cannot write {destination}: {error.strerror}") from None
+    text = io.StringIO()
+    lines = (map(_as_text, row) for row in chain([header], rows))
+    csv.writer(text, lineterminator="\n").writerows(lines)
+    return text.getvalue()
+
+
+def write_csv(
+    path: PathLike, header: Sequence[str], rows: Iterable[Sequence[object]], *, force: bool = False
+) -> None:
+    """`csv_text` to a file. Only `force` replaces one that folthret did not write."""
+    Outputs(force=force).write(Path(path), csv_text(header, rows))
 
 
 def _as_text(cell: object) -> object:

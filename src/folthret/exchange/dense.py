@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from folthret.checkpoint import Checkpoint
+from folthret.scaling.affine import Affine
 from folthret.spec import Kind
 from folthret.spec.fixed import Array
 
@@ -29,52 +30,6 @@ ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
     "Relu": lambda u: np.maximum(u, 0),
     "Identity": lambda u: u,
 }
-
-
-@dataclass(frozen=True, eq=False)
-class Affine:
-    """x → matrix @ x + shift. A `matrix` of one dimension is a diagonal."""
-
-    matrix: Array
-    shift: Array
-
-    @classmethod
-    def identity(cls, width: int) -> "Affine":
-        return cls(np.ones(width), np.zeros(width))
-
-    @property
-    def is_diagonal(self) -> bool:
-        return self.matrix.ndim == 1
-
-    @property
-    def is_identity(self) -> bool:
-        return self.is_diagonal and bool((self.matrix == 1).all()) and not self.shift.any()
-
-    @property
-    def full(self) -> Array:
-        return np.diag(self.matrix) if self.is_diagonal else self.matrix
-
-    def __call__(self, rows: Array) -> Array:
-        return (rows * self.matrix if self.is_diagonal else rows @ self.matrix.T) + self.shift
-
-    def then(self, outer: "Affine") -> "Affine":
-        """This map, followed by `outer`."""
-        if self.is_diagonal:
-            matrix = outer.matrix * self.matrix
-        elif outer.is_diagonal:
-            matrix = outer.matrix[:, None] * self.matrix
-        else:
-            matrix = outer.matrix @ self.matrix
-        return Affine(matrix, outer(self.shift))
-
-    def inverse(self) -> "Affine":
-        """Of a diagonal map."""
-        return Affine(1 / self.matrix, -self.shift / self.matrix)
-
-    def scaled(self, factor: Array | float, shift: Array | float = 0.0) -> "Affine":
-        """This map, followed by y → factor y + shift."""
-        zeros = np.zeros_like(self.shift)
-        return self.then(Affine(zeros + factor, zeros + shift))
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ import numpy as np
 
 from folthret.data import Dataset, DataSettings, Encoding, Table, make_dataset, roles
 from folthret.data.column import UNKNOWN, Column, quoted
-from folthret.data.table import default_names
+from folthret.data.table import default_names, default_targets
 from folthret.errors import FolthretError
 from folthret.exchange.dense import Dense
 from folthret.exchange.scaling import gives_sigmoids
@@ -45,11 +45,10 @@ def unscaled(
     net: Dense, labels: Labels, names: Sequence[str] = (), targets: Sequence[str] = ()
 ) -> Encoding:
     """An encoding with no scaling yet."""
-    several = labels is None and net.outputs > 1
     return Encoding.numeric(
         names or default_names(net.inputs),
         labels=labels,
-        target_names=targets or ([f"y{n + 1}" for n in range(net.outputs)] if several else ["y"]),
+        target_names=targets or default_targets(1 if labels else net.outputs),
         output_per_class=labels is not None and net.outputs == 2,
     )
 

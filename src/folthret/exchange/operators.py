@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto
 
-from folthret.exchange.dense import Affine, Dense
+from folthret.exchange.dense import Dense
+from folthret.scaling.affine import Affine
 from folthret.spec.fixed import Array
 from folthret.spec.settings import MAX_CONNECTIONS, MAX_UNITS
 

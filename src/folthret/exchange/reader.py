@@ -16,9 +16,10 @@ from onnx.reference.ops.op_batch_normalization import BatchNormalization_14
 
 from folthret.data.column import quoted
 from folthret.errors import FolthretError
-from folthret.exchange.dense import Affine, Dense
+from folthret.exchange.dense import Dense
 from folthret.exchange.operators import FLOATS, ON_CONSTANTS, OPERATORS, Flow, Node, UnfitError
 from folthret.files import explained
+from folthret.scaling.affine import Affine
 from folthret.spec.fixed import Array
 from folthret.spec.settings import MAX_CONNECTIONS, MAX_LAYERS, MAX_UNITS
 

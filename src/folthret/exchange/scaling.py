@@ -6,7 +6,8 @@ import numpy as np
 
 from folthret.data import Encoding
 from folthret.data.dataset import fitted
-from folthret.exchange.dense import Affine, Dense, Stage, sigmoid
+from folthret.exchange.dense import Dense, Stage, sigmoid
+from folthret.scaling.affine import Affine
 from folthret.spec.fixed import Array, ceil_log2
 
 #: The largest sum of a ReLU unit on the sample rows: on its way to logits, or to regression outputs

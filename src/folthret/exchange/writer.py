@@ -14,7 +14,8 @@ from onnx import helper, numpy_helper
 
 from folthret.checkpoint import Checkpoint, Progress
 from folthret.data import Encoding
-from folthret.exchange.dense import Affine, Dense
+from folthret.exchange.dense import Dense
+from folthret.scaling.affine import Affine
 from folthret.spec import State
 from folthret.spec.fixed import Array
 

@@ -1,5 +1,7 @@
 """A core on a board, behind a serial port."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from folthret.host import jobs
@@ -9,7 +11,7 @@ from folthret.host.protocol import MOST_COUNT
 from folthret.host.transport import Transport
 from folthret.spec import Counters, Spec, State
 from folthret.spec.fixed import Array
-from folthret.spec.learner import check_samples
+from folthret.spec.learner import check_samples, counters_log
 
 #: Streamed in one go, so that the line's round trips are a small part of the time.
 _STREAMED_CELLS = 8192
@@ -84,19 +86,21 @@ class BoardDriver(Driver):
     def counters(self) -> Counters:
         return _counters(self.transport.run(jobs.read_counters(), jobs.LOG_CELLS))[0]
 
-    def epochs(self, inputs: Array, targets: Array, count: int, tolerance: float) -> list[Counters]:
+    def _replay(self, inputs: Array, targets: Array, tolerance: float) -> Callable[[int], Array]:
         if not self.replays(len(inputs)):
-            return super().epochs(inputs, targets, count, tolerance)
+            return super()._replay(inputs, targets, tolerance)
         check_samples(self.spec, inputs, targets)
         self.write("learn", 1)
         self.transport.flush()
-        link, history = self.transport.link, list[Counters]()
+        link = self.transport.link
         program = jobs.epoch(self.spec, np.hstack([inputs, targets]), tolerance)
-        most = min(MOST_COUNT, (link.cells - len(program)) // jobs.LOG_CELLS)
-        while len(history) < count and not (history and history[-1].worst_error < tolerance):
-            laps = min(most, count - len(history))
-            history += _counters(link.run(program, laps * jobs.LOG_CELLS, laps))
-        return history
+        room = min(MOST_COUNT, (link.cells - len(program)) // jobs.LOG_CELLS)
+
+        def some(most: int) -> Array:
+            laps = min(most, room)
+            return counters_log(_counters(link.run(program, laps * jobs.LOG_CELLS, laps)))
+
+        return some
 
 
 def _counters(log: Array) -> list[Counters]:

@@ -15,74 +15,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from folthret.errors import FolthretError
+from folthret.scaling.affine import EXACT, Affine
 from folthret.scaling.net import Net, Units
 from folthret.spec import Kind, State
 from folthret.spec.fixed import Array
 
-#: Beyond this, solving for the weights would cost more than 6 of float64's 16 digits.
-MAX_CONDITION = 1e6
 POLARITIES = ("bipolar", "unipolar")
-
-_EXACT = 1e-12
-
-
-@dataclass(frozen=True, eq=False)
-class Affine:
-    """q = matrix @ p + shift. A diagonal matrix is held as a vector."""
-
-    matrix: Array
-    shift: Array
-
-    @classmethod
-    def checked(cls, size: int, matrix: ArrayLike = 1.0, shift: ArrayLike = 0.0) -> "Affine":
-        """An invertible map. `matrix` may be one number or a diagonal, and `shift` one number."""
-        square = f"{size} by {size} numbers, {size} for a diagonal, or one"
-        outer = _numbers("matrix", matrix, ((size,), (size, size)), square)
-        added = _numbers("shift", shift, ((size,),), f"{size} numbers, or one")
-        if outer.ndim == 2 and np.count_nonzero(outer) == np.count_nonzero(outer.diagonal()):
-            outer = outer.diagonal()
-        stretch = np.abs(outer) if outer.ndim == 1 else np.linalg.svd(outer, compute_uv=False)
-        if not stretch.max() < MAX_CONDITION * stretch.min():
-            singular = stretch.min() <= stretch.max() * 1e-14
-            fault = "singular" if singular else "ill-conditioned"
-            raise FolthretError(
-                f"the input map is {fault}: it loses a direction of the inputs, which no weights"
-                f" can bring back. Give a matrix whose condition number is below {MAX_CONDITION:g}"
-            )
-        return cls(outer, added)
-
-    @classmethod
-    def between(cls, old: Units, new: Units) -> "Affine":
-        """From the outputs of some units to those of their counterparts."""
-        ratio = new.k / old.k
-        shift = new.centre - ratio * old.centre
-        return cls(ratio, np.where(np.abs(shift) < _EXACT * new.k, 0, shift))
-
-    def __call__(self, rows: ArrayLike) -> Array:
-        rows = np.asarray(rows, np.float64)
-        return (rows * self.matrix if self.matrix.ndim == 1 else rows @ self.matrix.T) + self.shift
-
-    @property
-    def dense(self) -> Array:
-        return np.diag(self.matrix) if self.matrix.ndim == 1 else self.matrix
-
-    @property
-    def stretch(self) -> Array:
-        """r, the length of each row."""
-        return np.abs(self.matrix) if self.matrix.ndim == 1 else np.linalg.norm(self.matrix, axis=1)
-
-    @property
-    def has_orthogonal_rows(self) -> bool:
-        if self.matrix.ndim == 1:
-            return True
-        rows = self.matrix / self.stretch[:, None]
-        return bool(np.abs(rows @ rows.T - np.eye(len(rows))).max() < _EXACT)
-
-    def undone(self, weights: Array) -> Array:
-        """A⁻ᵀ w for each row w."""
-        if self.matrix.ndim == 1:
-            return weights / self.matrix
-        return np.linalg.solve(self.matrix.T, weights.T).T
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +52,7 @@ def equivalent(
     drive = net.drive if drive is None else drive
     _check(net, layers, drive)
     inputs = Affine.checked(net.state.weights[0].shape[1] - 1, matrix, shift)
-    *senders, outputs = inputs, *map(Affine.between, net.layers, layers)
+    *senders, outputs = inputs, *map(_between, net.layers, layers)
     gains = [(new.gain / old.gain)[:, None] for old, new in zip(net.layers, layers, strict=True)]
 
     def moved(stored: Array, sent: Affine, g: Array) -> Array:
@@ -182,9 +120,16 @@ def polarised(kind: Kind, polarity: str) -> Kind:
     return Kind[polarity.upper()] if kind.is_sigmoid else kind
 
 
+def _between(old: Units, new: Units) -> Affine:
+    """From the outputs of some units to those of their counterparts."""
+    ratio = new.k / old.k
+    shift = new.centre - ratio * old.centre
+    return Affine(ratio, np.where(np.abs(shift) < EXACT * new.k, 0, shift))
+
+
 def _obstacles(net: Net, senders: list[Affine], outputs: Affine) -> tuple[str, ...]:
     inputs, *hidden = senders
-    mixes = inputs.matrix.ndim == 2 and not _is_even(net.rates[0][:, :-1])
+    mixes = not inputs.is_diagonal and not _is_even(net.rates[0][:, :-1])
     found = {
         "the inputs are shifted": inputs.shift.any(),
         "the input map is not orthogonal": not inputs.has_orthogonal_rows,
@@ -196,7 +141,7 @@ def _obstacles(net: Net, senders: list[Affine], outputs: Affine) -> tuple[str, .
 
 
 def _is_even(values: Array) -> bool:
-    return bool(np.all(np.ptp(values, axis=-1) <= _EXACT * values.max(axis=-1)))
+    return bool(np.all(np.ptp(values, axis=-1) <= EXACT * values.max(axis=-1)))
 
 
 def _check(net: Net, layers: tuple[Units, ...], drive: float) -> None:
@@ -207,18 +152,3 @@ def _check(net: Net, layers: tuple[Units, ...], drive: float) -> None:
         raise FolthretError("an equivalent net has the same units, apart from their polarity")
     if not 0 < drive < np.inf:
         raise FolthretError(f"the bias drive is {drive}; it must be a positive number")
-
-
-def _numbers(
-    name: str, given: ArrayLike, shapes: tuple[tuple[int, ...], ...], wanted: str
-) -> Array:
-    """Finite numbers in one of the shapes; a single number fills the first."""
-    try:
-        array = np.asarray(given, np.float64)
-    except (ValueError, TypeError):
-        array = np.array(np.nan)
-    if array.size == 1:
-        array = np.full(shapes[0], array.item())
-    if array.shape not in shapes or not np.isfinite(array).all():
-        raise FolthretError(f"the {name} of the input map must be {wanted}, all finite")
-    return array

@@ -1,7 +1,8 @@
 """What every backend offers: the models, the simulators and a board."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import astuple, dataclass, fields
 from typing import Self
 
 import numpy as np
@@ -24,6 +25,18 @@ class Counters:
     worst_error: float
     #: Values that were clipped to their format, in learning or inference.
     saturations: int
+
+
+def counters_type(error: type) -> np.dtype:
+    """`Counters` as a record, with errors of this type."""
+    kinds = (np.int64, error, error, np.int64)
+    names = (each.name for each in fields(Counters))
+    return np.dtype((np.record, list(zip(names, kinds, strict=True))))
+
+
+def counters_log(entries: list[Counters]) -> Array:
+    is_real = any(isinstance(each.error_sum, float) for each in entries)
+    return np.array(list(map(astuple, entries)), counters_type(np.float64 if is_real else np.int64))
 
 
 class Learner(ABC):
@@ -73,14 +86,31 @@ class Learner(ABC):
     def epochs(self, inputs: Array, targets: Array, count: int, tolerance: float) -> list[Counters]:
         """Replay the rows `count` times, or until an epoch's worst error is below `tolerance`.
 
-        Returns each epoch's counters. Backends that can do this without the host override it.
+        Returns each epoch's counters.
         """
-        history: list[Counters] = []
-        while len(history) < count and not (history and history[-1].worst_error < tolerance):
+        log = self.epoch_log(inputs, targets, count, tolerance)
+        return [Counters(*row) for row in log.tolist()]
+
+    def epoch_log(self, inputs: Array, targets: Array, count: int, tolerance: float) -> Array:
+        """`epochs`, as records of `counters_type`: a small net takes millions."""
+        replay, logs = self._replay(inputs, targets, tolerance), []
+        while count > 0:
+            logs.append(replay(count))
+            count = 0 if logs[-1]["worst_error"][-1] < tolerance else count - len(logs[-1])
+        return np.concatenate(logs) if logs else counters_log([])
+
+    def _replay(self, inputs: Array, targets: Array, tolerance: float) -> Callable[[int], Array]:
+        """A function that logs from one to so many epochs, and stops after one within tolerance.
+
+        Backends that can take several without the host override this.
+        """
+
+        def once(_: int) -> Array:
             self.clear_counters()
             self.train(inputs, targets)
-            history.append(self.counters())
-        return history
+            return counters_log([self.counters()])
+
+        return once
 
     def least_steps(self, rows: int) -> int:
         """The fewest steps of a set of `rows` that are worth a call."""

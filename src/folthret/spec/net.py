@@ -99,9 +99,7 @@ class Spec:
         """The net `other` as it runs on this Folthret pool, with the pool's formats and period."""
         if self.hardware.elements is None:
             raise FolthretError("only a pool can be rewired; set hardware.elements to build one")
-        pins = self.formats.as_pins() | {"table_bits": self.table_bits}
-        pins["carrier_bits"] = self.carriers.bits
-        net = replace(other, hardware=self.hardware, pins=FormatSettings.from_dict(pins))
+        net = replace(other, hardware=self.hardware, pins=FormatSettings(**self.all_pins()))
         if net.core_id != self.core_id:
             raise FolthretError(
                 "a pool's tables fix network.k, gain, offset and bias_drive; this net has others"
@@ -240,6 +238,11 @@ class Spec:
         finest = 12 if self.network.output == "linear" else 9
         signal_bits = self.formats.signal.bits
         return self.pins.table_bits or min(signal_bits, finest + max(0, signal_bits - 16), 14)
+
+    def all_pins(self) -> dict[str, int]:
+        """The `[formats]` settings that would fix every word as it is."""
+        pins = self.formats.as_pins() | {"table_bits": self.table_bits}
+        return pins | {"carrier_bits": self.carriers.bits} if self.is_folthret else pins
 
     @cached_property
     def transfer(self) -> Transfer:

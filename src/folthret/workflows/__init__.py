@@ -1,1 +1,1 @@
-"""The jobs that commands do, as Python functions."""
+"""A module for each command. `source` opens what they are given; the folders hold their parts."""

@@ -12,14 +12,20 @@ from folthret.files import Outputs, PathLike
 from folthret.reports.page import Page
 from folthret.reports.plots import curves_svg
 from folthret.spec import Spec
-from folthret.workflows.comparison import SEEDS, TOLERANCE, Comparison, Trials
-from folthret.workflows.diagnosis import LAW_STEPS, LAW_TOLERANCE, Fault, diagnose, law_deviation
-from folthret.workflows.pacing import OnProgress
-from folthret.workflows.report import bit_rows, net_facts
+from folthret.workflows.checking.comparison import SEEDS, TOLERANCE, Comparison, Trials
+from folthret.workflows.checking.diagnosis import (
+    LAW_STEPS,
+    LAW_TOLERANCE,
+    Fault,
+    diagnose,
+    law_deviation,
+)
+from folthret.workflows.checking.report import bit_rows, net_facts
+from folthret.workflows.checking.usage import Usage, usage
+from folthret.workflows.converting.words import pins_of, state_bits
 from folthret.workflows.source import Rows, SourceLike, Target, open_source
-from folthret.workflows.trials import Outcome
-from folthret.workflows.usage import Usage, usage
-from folthret.workflows.words import pins_of, state_bits
+from folthret.workflows.training.pacing import OnProgress
+from folthret.workflows.training.trials import Outcome
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -193,7 +199,7 @@ def checked(trials: Trials, settings: Settings) -> CheckResult:
     return CheckResult(
         name=trials.source.name,
         spec=spec,
-        measure="rmse" if trials.is_regression else "accuracy",
+        measure=whole.encoding.measure,
         comparison=comparison,
         signals=signals,
         law_deviation=law_deviation(trials, settings),

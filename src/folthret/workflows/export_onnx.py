@@ -6,6 +6,7 @@ from pathlib import Path
 from folthret.checkpoint import Checkpoint
 from folthret.extras import require
 from folthret.files import Outputs, PathLike
+from folthret.workflows.source import open_checkpoint
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +27,7 @@ def export_onnx(
     require("onnx", "onnx")
     from folthret.exchange.writer import needs_doubles, to_onnx
 
-    net = checkpoint if isinstance(checkpoint, Checkpoint) else Checkpoint.load(checkpoint)
-    inputs = () if isinstance(checkpoint, Checkpoint) else (Path(checkpoint),)
+    net, inputs = open_checkpoint(checkpoint)
     notes: tuple[str, ...] = ()
     if needs_doubles(net.encoding):
         notes += ("The model computes in float64, as float32 is too coarse for its columns.",)

@@ -19,9 +19,9 @@ from folthret.extras import require
 from folthret.files import Outputs, PathLike
 from folthret.spec import Learning
 from folthret.spec.fixed import Array
-from folthret.workflows.calibrate import calibrated, thinned
-from folthret.workflows.convert import converted
-from folthret.workflows.fidelity import Fidelity, compare
+from folthret.workflows.converting.calibrate import calibrated, thinned
+from folthret.workflows.converting.convert import converted
+from folthret.workflows.converting.fidelity import Fidelity, compare
 from folthret.workflows.source import Rows, Source, Target, open_source
 
 if TYPE_CHECKING:

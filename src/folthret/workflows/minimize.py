@@ -12,11 +12,11 @@ from folthret.errors import FolthretError
 from folthret.files import Outputs, PathLike, numbered
 from folthret.spec import Spec
 from folthret.workflows.check import CheckResult, checked
-from folthret.workflows.comparison import MORE_SEEDS, SEEDS, TOLERANCE, Trials
+from folthret.workflows.checking.comparison import MORE_SEEDS, SEEDS, TOLERANCE, Trials
+from folthret.workflows.converting.words import allowed, lengths, pins_of, state_bits
 from folthret.workflows.init import write_config
-from folthret.workflows.pacing import OnProgress
 from folthret.workflows.source import Rows, Source, SourceLike, Target, open_source
-from folthret.workflows.words import allowed, lengths, pins_of, state_bits
+from folthret.workflows.training.pacing import OnProgress
 
 Pins = dict[str, int]
 

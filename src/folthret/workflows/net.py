@@ -10,8 +10,8 @@ from folthret.config import Settings
 from folthret.errors import FolthretError
 from folthret.spec import Spec, State
 from folthret.spec.fixed import Array
-from folthret.workflows.signals import Signals
 from folthret.workflows.source import SourceLike, Target, open_source
+from folthret.workflows.training.signals import Signals
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,5 @@
 """Predictions for new rows, in the user's labels or units."""
 
-import io
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -11,14 +10,15 @@ from numpy.typing import ArrayLike
 
 from folthret.checkpoint import Checkpoint
 from folthret.config import Settings, merged
-from folthret.data import DataSettings, Encoding, Table, read_table, write_csv
+from folthret.data import DataSettings, Encoding, Table, csv_text, read_table
 from folthret.files import Outputs, PathLike
 from folthret.spec import Learner
 from folthret.spec.fixed import Array
-from folthret.workflows.backends import check_backend, open_learner
-from folthret.workflows.convert import converted
-from folthret.workflows.pacing import OnProgress, Pace
-from folthret.workflows.signals import Signals, clipping_notes
+from folthret.workflows.converting.convert import converted
+from folthret.workflows.source import open_checkpoint
+from folthret.workflows.training.backends import check_backend, open_learner
+from folthret.workflows.training.pacing import OnProgress, Pace
+from folthret.workflows.training.signals import Signals, clipping_notes
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +48,7 @@ class Predictions:
         if self.unpredicted:
             header.append("problem")
             rows = ([*row, problem] for row, problem in zip(rows, self.problems, strict=True))
-        text = io.StringIO()
-        write_csv(text, header, rows)
-        return text.getvalue()
+        return csv_text(header, rows)
 
     def to_json(self) -> dict[str, Any]:
         """The fields that `--json` prints. The rows are left out once they are in a file."""
@@ -83,9 +81,8 @@ def predict(
     check_backend(backend, port)
     config = merged(settings)
     form = DataSettings(**config.pop("data"))
-    files = tuple(Path(each) for each in (checkpoint, data) if isinstance(each, PathLike))
-    outputs = Outputs(files, force)
-    stored = checkpoint if isinstance(checkpoint, Checkpoint) else Checkpoint.load(checkpoint)
+    stored, files = open_checkpoint(checkpoint)
+    outputs = Outputs((*files, Path(data)) if isinstance(data, PathLike) else files, force)
     net, notes = converted(stored, config, real=backend == "float")
     if output is not None:
         outputs.claim(Path(output))

@@ -8,10 +8,11 @@ from typing import Any
 from folthret.config import example_config, merged
 from folthret.files import PathLike
 from folthret.reports.plots import panels_png
-from folthret.workflows.grid import Destination, Grid, cell_figures
-from folthret.workflows.pacing import OnProgress
 from folthret.workflows.source import Source
-from folthret.workflows.sweep import convergence_panels, csv_text
+from folthret.workflows.sweep import convergence_panels, table_text
+from folthret.workflows.sweeping.destination import Destination
+from folthret.workflows.sweeping.grid import Grid, cell_figures
+from folthret.workflows.training.pacing import OnProgress
 
 SCALES = (1, 3, 5, 10)
 WIDTHS = (0.3, 0.5, 1, 1.5, 2, 2.5, 3, 3.5, 4, 4.5, 5)
@@ -89,7 +90,7 @@ def reproduce(
     result = Reproduction(backend, cells)
     if place is None:
         return result
-    return replace(result, files=place.finish(csv_text(cells), _plot(result)))
+    return replace(result, files=place.finish(table_text(cells), _plot(result)))
 
 
 def _plot(result: Reproduction) -> bytes:

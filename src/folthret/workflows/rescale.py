@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,11 +16,12 @@ from folthret.files import Outputs, PathLike
 from folthret.scaling import Net, active_widths, normals
 from folthret.spec import Format, Spec, to_state
 from folthret.spec.fixed import Array, ceil_log2
-from folthret.workflows.backends import open_learner
-from folthret.workflows.convert import with_room
-from folthret.workflows.equivalent import Change, probe_rows, real_equivalent
-from folthret.workflows.signals import Signals
-from folthret.workflows.words import allowed, lengths
+from folthret.workflows.converting.convert import with_room
+from folthret.workflows.converting.equivalent import Change, probe_rows, real_equivalent
+from folthret.workflows.converting.words import allowed, lengths
+from folthret.workflows.source import open_checkpoint
+from folthret.workflows.training.inference import Inference
+from folthret.workflows.training.signals import Signals
 
 #: How far each binary point moves when k doubles, and when the gain does.
 _POINTS = {
@@ -98,21 +99,21 @@ def rescale(
     Values are the new settings, not factors. Those left out stay, but `input_k` and `offset` keep
     their ratio to k. The result predicts from the same data files as the original.
     """
-    stored = checkpoint if isinstance(checkpoint, Checkpoint) else Checkpoint.load(checkpoint)
-    outputs = Outputs(() if isinstance(checkpoint, Checkpoint) else (Path(checkpoint),), force)
+    stored, inputs = open_checkpoint(checkpoint)
+    outputs = Outputs(inputs, force)
     if output is not None:
         outputs.claim(Path(output))
     old = stored.pinned()
     change = Change(k, input_k, bias_drive, polarity, gain, offset, matrix, shift)
     exact, obstacles = real_equivalent(old, change)
     rows = probe_rows(old)
-    before = _Answers.of(old, rows)
+    before = Inference.of(old, rows)
     moved = None if old.state.is_real or obstacles else _points_moved(old, exact)
     new, notes = moved or exact, tuple[str, ...]()
     if not (moved or old.state.is_real):
         new, notes = _rounded(exact, rows, before)
     new = _with_progress_scaled(new, exact.spec.network.k / old.spec.network.k)
-    difference, changed = before.against(_Answers.of(new, rows))
+    difference, changed = _apart(before, Inference.of(new, rows))
     if changed:
         notes += (f"{changed:,} of {len(rows):,} rows lie on a class boundary, and change sides.",)
     path = None if output is None else outputs.write(Path(output), new.to_bytes())
@@ -120,24 +121,10 @@ def rescale(
     return RescaleResult(new, old, obstacles, moved is not None, *figures, notes, path)
 
 
-class _Answers(NamedTuple):
-    """What a net says to some rows: its outputs as for k = 1, and its classes if it has any."""
-
-    outputs: Array
-    classes: Array | None
-
-    @classmethod
-    def of(cls, net: Checkpoint, rows: Array) -> "_Answers":
-        signals = Signals.of(net)
-        with open_learner("model", net.spec, net.state) as learner:
-            outputs = learner.infer(signals.inputs(rows)[0])
-        centred = (outputs * signals.unit - net.spec.output_centre) / net.spec.network.k
-        return cls(centred, None if net.encoding.labels is None else signals.answers(outputs))
-
-    def against(self, other: "_Answers") -> tuple[float, int | None]:
-        """The largest difference of an output, and the number of classes that differ."""
-        changed = None if self.classes is None else int(np.sum(self.classes != other.classes))
-        return float(np.abs(self.outputs - other.outputs).max()), changed
+def _apart(one: Inference, other: Inference) -> tuple[float, int | None]:
+    """The largest difference of an output, and for a classifier the classes that differ."""
+    changed = int(np.sum(one.answers != other.answers)) if one.answers.ndim == 1 else None
+    return float(np.abs(one.outputs - other.outputs).max()), changed
 
 
 def _points_moved(old: Checkpoint, exact: Checkpoint) -> Checkpoint | None:
@@ -160,16 +147,16 @@ def _points_moved(old: Checkpoint, exact: Checkpoint) -> Checkpoint | None:
 
 
 def _rounded(
-    exact: Checkpoint, rows: Array, before: _Answers
+    exact: Checkpoint, rows: Array, before: Inference
 ) -> tuple[Checkpoint, tuple[str, ...]]:
     """Words for the new weights, in the shortest formats that give the old answers."""
-    truth = _Answers.of(exact, rows)
-    rounding = before.against(truth)[0]
+    truth = Inference.of(exact, rows)
+    rounding = _apart(before, truth)[0]
     fine, tried = max(_FINE, 2 * rounding), []
     for spec in _wider(exact, rows):
         net = replace(exact, spec=spec, state=to_state(spec, exact.weights))
-        answers = _Answers.of(net, rows)
-        excess, changed = max(0, answers.against(truth)[0] - fine), answers.against(before)[1]
+        answers = Inference.of(net, rows)
+        excess, changed = max(0, _apart(answers, truth)[0] - fine), _apart(answers, before)[1]
         tried.append((excess, changed or 0, net))
         if not (excess or changed):
             break

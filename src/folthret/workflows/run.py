@@ -14,14 +14,14 @@ from folthret.host import Driver
 from folthret.sim import Scoreboard, default_simulator, provoke, simulate
 from folthret.spec import Learner
 from folthret.spec.fixed import Array
-from folthret.workflows.backends import SIMULATORS, open_learner
-from folthret.workflows.budget import DIRECTED_ROUNDS, Budget
-from folthret.workflows.pacing import OnProgress, Pace
-from folthret.workflows.report import run_report, score_facts
-from folthret.workflows.result import TrainResult, figures
+from folthret.workflows.checking.report import run_report, score_facts
 from folthret.workflows.source import Rows, Source, SourceLike, Target, open_source
-from folthret.workflows.train import Saver, nothing_left
-from folthret.workflows.trainer import Trainer
+from folthret.workflows.training.backends import SIMULATORS, open_learner
+from folthret.workflows.training.budget import DIRECTED_ROUNDS, Budget
+from folthret.workflows.training.pacing import OnProgress, Pace
+from folthret.workflows.training.result import TrainResult, figures
+from folthret.workflows.training.saver import Saver
+from folthret.workflows.training.trainer import Trainer
 from folthret.workflows.verilog import export
 
 DEFAULT_FOLDER = Path("folthret-out")
@@ -93,9 +93,7 @@ def run(
     project = opened.project()
     start, spec = project.start, project.start.spec
     trainer = Trainer(start, steps)
-    notes += project.notes
-    if trainer.is_done and steps is None and start.progress.steps:
-        notes += (nothing_left(start),)
+    notes += project.notes + trainer.notes
 
     folder = _vacant(opened, trainer) if output is None else Path(output)
     outputs = Outputs(opened.inputs, force)
@@ -153,7 +151,8 @@ def _verify(
     bench = Scoreboard(core, model)
     directed = 0
     if budget.directed_samples:
-        directed = provoke(bench, core.spec.learning.seed, DIRECTED_ROUNDS, budget.directed_samples)
+        lengths = DIRECTED_ROUNDS, budget.directed_samples, budget.drill_steps
+        directed = provoke(bench, core.spec.learning.seed, *lengths)
     held_out, _ = trainer.signals.inputs(trainer.dataset.test_x)
     end = trainer.train(
         bench,

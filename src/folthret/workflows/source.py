@@ -30,8 +30,8 @@ from folthret.data import (
 from folthret.errors import FolthretError
 from folthret.files import PathLike
 from folthret.spec import Learning, Spec, initial_state, initial_weights
-from folthret.workflows.calibrate import awaits_rows, recalibrated
-from folthret.workflows.convert import converted
+from folthret.workflows.converting.calibrate import awaits_rows, recalibrated
+from folthret.workflows.converting.convert import converted
 
 #: A data file, a table, or the arrays (x, y).
 Rows = PathLike | Table | tuple[ArrayLike, ArrayLike]
@@ -144,6 +144,13 @@ def untrained(dataset: Dataset, config: Config, real: bool) -> Checkpoint:
     )
     state = initial_weights(spec) if real else initial_state(spec)
     return Checkpoint(spec, encoding, state, dataset)
+
+
+def open_checkpoint(given: Checkpoint | PathLike) -> tuple[Checkpoint, tuple[Path, ...]]:
+    """A checkpoint, and any file of it, which no output may replace."""
+    if isinstance(given, Checkpoint):
+        return given, ()
+    return Checkpoint.load(given), (Path(given),)
 
 
 def open_source(

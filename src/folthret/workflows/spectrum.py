@@ -12,7 +12,7 @@ from folthret.sim.icarus import Icarus
 from folthret.spec import Spec
 from folthret.spec.fixed import Array
 from folthret.workflows.source import SourceLike, Target, open_source
-from folthret.workflows.trainer import Trainer
+from folthret.workflows.training.trainer import Trainer
 
 
 @dataclass(frozen=True, eq=False)

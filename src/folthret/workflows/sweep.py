@@ -1,18 +1,18 @@
 """Many runs over any settings and seeds, to a table and a plot."""
 
-import io
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from folthret.config import Settings, parse_value
-from folthret.data import write_csv
+from folthret.data import csv_text
 from folthret.errors import FolthretError
 from folthret.files import PathLike
 from folthret.reports.plots import Panel, panels_png
-from folthret.workflows.grid import Destination, Grid, Vary, cell_figures, value_text
-from folthret.workflows.pacing import OnProgress
 from folthret.workflows.source import Rows, SourceLike, Target, open_source
+from folthret.workflows.sweeping.destination import Destination
+from folthret.workflows.sweeping.grid import Grid, Vary, cell_figures, value_text
+from folthret.workflows.training.pacing import OnProgress
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ class SweepResult:
     def to_csv(self) -> str:
         """A line for each trial."""
         rows = (row | {key: value_text(row[key]) for key in self.keys} for row in self.rows)
-        return csv_text(list(rows))
+        return table_text(list(rows))
 
     def to_json(self) -> dict[str, Any]:
         """The fields that `--json` prints."""
@@ -104,11 +104,9 @@ def parse_vary(texts: list[str]) -> dict[str, list[Any]]:
     return vary
 
 
-def csv_text(rows: list[dict[str, Any]]) -> str:
+def table_text(rows: list[dict[str, Any]]) -> str:
     """Rows that have the same keys, as CSV."""
-    text = io.StringIO()
-    write_csv(text, list(rows[0]), ([*row.values()] for row in rows))
-    return text.getvalue()
+    return csv_text(list(rows[0]), ([*row.values()] for row in rows))
 
 
 def _split(text: str) -> list[str]:

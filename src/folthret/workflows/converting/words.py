@@ -6,15 +6,12 @@ from functools import cache
 from folthret.spec import FormatSettings, Spec
 
 _RULES = {entry.name: entry.metadata["rule"] for entry in fields(FormatSettings)}
-_WAVES_ONLY = ("bus", "carrier")
 
 
 def pins_of(spec: Spec) -> dict[str, int]:
     """Every `[formats]` setting that matters to this net, as pinned or derived."""
-    pins = spec.formats.as_pins() | {"table_bits": spec.table_bits}
-    if spec.is_folthret:
-        return pins | {"carrier_bits": spec.carriers.bits}
-    return {key: value for key, value in pins.items() if not key.startswith(_WAVES_ONLY)}
+    pins = spec.all_pins().items()
+    return {key: value for key, value in pins if spec.is_folthret or not key.startswith("bus")}
 
 
 def lengths(spec: Spec) -> dict[str, int]:

@@ -52,10 +52,13 @@ class Signals:
         values += spec.output_centre
         return values if self.real else spec.formats.signal.words(values)
 
+    def centred(self, outputs: Array) -> Array:
+        """The net's outputs as they would be for k = 1 and no offset."""
+        return (outputs * self.unit - self.spec.output_centre) / self.spec.network.k
+
     def answers(self, outputs: Array) -> Array:
         """Class indices, or rows of values in the user's units, for the net's outputs."""
-        centred = outputs * self.unit - self.spec.output_centre
-        return self.encoding.decode(centred / self.spec.network.k)
+        return self.encoding.decode(self.centred(outputs))
 
     def score(self, outputs: Array, y: Array) -> float | None:
         """The accuracy, or for regression the RMSE in the user's units. None without rows."""

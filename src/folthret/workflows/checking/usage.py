@@ -7,7 +7,7 @@ from typing import Any
 
 from folthret.pymodel import SIGNALS, SignalUse
 from folthret.spec import Format, Spec
-from folthret.workflows.trials import Outcome
+from folthret.workflows.training.trials import Outcome
 
 
 @dataclass(frozen=True)

@@ -7,19 +7,23 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from folthret.config import Settings, merged
 from folthret.errors import FolthretError
-from folthret.files import Outputs, PathLike, numbered
-from folthret.workflows.journal import Journal, Row
-from folthret.workflows.pacing import OnProgress
 from folthret.workflows.source import Source
-from folthret.workflows.trials import MODELS, Outcome, require_count, run_trial, trial_start
-from folthret.workflows.workers import MAX_JOBS, on_cores, on_dask
+from folthret.workflows.sweeping.journal import Journal, Row
+from folthret.workflows.sweeping.workers import MAX_JOBS, on_cores, on_dask
+from folthret.workflows.training.pacing import OnProgress
+from folthret.workflows.training.trials import (
+    MODELS,
+    Outcome,
+    require_count,
+    run_trial,
+    trial_start,
+)
 
 MAX_CELLS = 10_000
 MAX_TRIALS = 1_000_000
@@ -58,7 +62,7 @@ class Grid:
             start = trial_start(source, cell, 0, real=True)
             rows = start.dataset
             assert rows is not None
-            measures.add("rmse" if start.encoding.labels is None else "accuracy")
+            measures.add(start.encoding.measure)
             notes |= dict.fromkeys(rows.notes)
             split = merged(source.config, cell)["data"].get("test_fraction")
             digest.update(repr((start.spec.to_dict(), split)).encode())
@@ -118,38 +122,6 @@ class Grid:
         finally:
             if not journal.rows:
                 journal.path.unlink(missing_ok=True)
-
-
-@dataclass(frozen=True)
-class Destination:
-    """Where a grid's table and plot go, and the journal that stands in for them until then."""
-
-    table: Path
-    plot: Path
-    journal: Journal
-    outputs: Outputs
-
-    @classmethod
-    def claimed(cls, grid: Grid, name: PathLike | None, default: str, force: bool) -> "Destination":
-        """Without a name for the table, take the first default that loses no earlier one."""
-        if name is None:
-            names = numbered(Path(default), ".csv")
-            name = next(n for n in names if not (n.exists() or n.with_suffix(".png").exists()))
-        table = Path(name)
-        if table.suffix.lower() != ".csv":
-            raise FolthretError(f"the table's name must end in .csv, unlike {table}")
-        varied = (Source("", merged(cell)).inputs for cell in grid.cells)
-        outputs = Outputs(tuple(set(grid.source.inputs).union(*varied)), force)
-        outputs.claim(table, plot := table.with_suffix(".png"))
-        journal = Journal(table.with_suffix(".journal"), grid.fingerprint, outputs)
-        return cls(table, plot, journal, outputs)
-
-    def finish(self, table: str, plot: bytes) -> dict[str, Path]:
-        """Write both files, and only then drop the journal."""
-        files = {"plot": self.outputs.write(self.plot, plot)}
-        files = {"table": self.outputs.write(self.table, table)} | files
-        self.journal.path.unlink(missing_ok=True)
-        return files
 
 
 def cell_figures(rows: list[Row], measure: str) -> dict[str, Any]:

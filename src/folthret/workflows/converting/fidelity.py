@@ -9,7 +9,8 @@ from folthret.checkpoint import Checkpoint
 from folthret.exchange.dense import Dense, probabilities, sigmoid
 from folthret.exchange.scaling import gives_sigmoids
 from folthret.spec.fixed import Array
-from folthret.workflows.calibrate import Run
+from folthret.workflows.converting.calibrate import in_arithmetic
+from folthret.workflows.training.inference import Inference
 
 if TYPE_CHECKING:
     from folthret.exchange.reader import Original
@@ -57,7 +58,7 @@ def compare(
     """Run the original, and the checkpoint in both arithmetics, on the same rows."""
     features = original.rounded(features).astype(np.float64)
     wanted, classes = original.run(features)
-    real, fixed = Run.of(net, features, real=True), Run.of(net, features, real=False)
+    real, fixed = (Inference.of(in_arithmetic(net, each), features) for each in (True, False))
     classify = net.encoding.labels is not None
     if classify:
         wanted, own = _scores(original.net, wanted)

@@ -9,8 +9,8 @@ import numpy as np
 from folthret.checkpoint import Checkpoint
 from folthret.reports.curve import learning_curve
 from folthret.spec import Learner, RealRates
-from folthret.workflows.signals import clipping_notes
-from folthret.workflows.trainer import Trainer
+from folthret.workflows.training.signals import clipping_notes
+from folthret.workflows.training.trainer import Trainer
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -62,7 +62,7 @@ def figures(
 ) -> dict[str, Any]:
     """The fields of a result that do not depend on the backend. `scorer` holds the end state."""
     spec, progress, dataset, signals = end.spec, end.progress, trainer.dataset, trainer.signals
-    measure = "rmse" if end.encoding.labels is None else "accuracy"
+    measure = end.encoding.measure
     test_inputs, clipped = signals.inputs(dataset.test_x)
     clipped += trainer.clipped
     return {

@@ -1,6 +1,6 @@
 """From a dense net to a checkpoint whose formats are the smallest that keep its answers."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,13 +8,13 @@ from folthret.checkpoint import Checkpoint
 from folthret.config import Config, merged
 from folthret.data import Dataset, Encoding
 from folthret.exchange import scaling
-from folthret.exchange.dense import Affine, Dense
+from folthret.exchange.dense import Dense
 from folthret.exchange.sizing import Sizing
+from folthret.scaling.affine import Affine
 from folthret.spec import Network
 from folthret.spec.fixed import Array
-from folthret.workflows.backends import open_learner
-from folthret.workflows.convert import converted
-from folthret.workflows.signals import Signals
+from folthret.workflows.converting.convert import converted
+from folthret.workflows.training.inference import Inference
 
 #: Signal lengths, tried in turn. 16 and 18 bits fit the multipliers of common FPGAs.
 _SIGNAL_BITS = (16, 18, 20, 24)
@@ -26,30 +26,8 @@ _KEPT = ("frozen", "seed")
 _GOOD_AGREEMENT, _GOOD_ERROR = 0.998, 0.004
 
 
-@dataclass(frozen=True)
-class Run:
-    """A checkpoint's work on some rows."""
-
-    #: Centred, for k = 1.
-    outputs: Array
-    #: Class indices, or values in the user's units.
-    answers: Array
-    #: Inputs and inner values that were clipped.
-    clipped: int
-
-    @classmethod
-    def of(cls, checkpoint: Checkpoint, features: Array, real: bool) -> "Run":
-        net = _in_arithmetic(checkpoint, real)
-        spec, signals = net.spec, Signals.of(net)
-        inputs, clipped = signals.inputs(features)
-        with open_learner("model", spec, net.state) as learner:
-            words = learner.infer(inputs)
-            clipped += learner.counters().saturations
-        outputs = (words * signals.unit - spec.output_centre) / spec.network.k
-        return cls(outputs, signals.answers(words), clipped)
-
-
-def _in_arithmetic(checkpoint: Checkpoint, real: bool) -> Checkpoint:
+def in_arithmetic(checkpoint: Checkpoint, real: bool) -> Checkpoint:
+    """The same net as real weights, or as words."""
     return converted(checkpoint, _for_net(merged()), real)[0]
 
 
@@ -93,12 +71,13 @@ def calibrated(
     pinned = "signal_bits" in config["formats"]
     for bits in () if assumed else _SIGNAL_BITS[: 1 if pinned else -1]:
         checkpoint = candidate(bits)
-        if pinned or _is_close(Run.of(checkpoint, sample, False), sizing.signals[-1], encoding):
+        if pinned or _is_close(checkpoint, sample, sizing.signals[-1]):
             return checkpoint
     return candidate(_SIGNAL_BITS[-1])
 
 
-def _is_close(run: Run, exact: Array, encoding: Encoding) -> bool:
+def _is_close(net: Checkpoint, features: Array, exact: Array) -> bool:
+    run, encoding = Inference.of(in_arithmetic(net, real=False), features), net.encoding
     # Equal labels on a few rows say little of other rows, so the logits must be close as well.
     error = np.sqrt(np.mean((run.outputs - exact) ** 2, axis=0))
     close = bool((error <= _GOOD_ERROR * exact.std(axis=0)).all())
@@ -122,4 +101,4 @@ def recalibrated(stored: Checkpoint, dataset: Dataset, config: Config, real: boo
     kept = {key: getattr(learning, key) for key in _KEPT}
     hardware = stored.unpinned.hardware.to_dict()
     settings = merged({"learning": kept, "hardware": hardware}, config)
-    return _in_arithmetic(calibrated(net, encoding, dataset, _for_net(settings)), real)
+    return in_arithmetic(calibrated(net, encoding, dataset, _for_net(settings)), real)

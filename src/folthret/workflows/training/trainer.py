@@ -12,9 +12,11 @@ import numpy as np
 from folthret.checkpoint import NO_STEPS, Checkpoint, Progress
 from folthret.errors import FolthretError
 from folthret.spec import Counters, Learner
+from folthret.spec.fixed import Array
+from folthret.spec.learner import counters_log
 from folthret.spec.validation import whole
-from folthret.workflows.pacing import FIRST_STEPS, OnProgress, Pace, deferred_interrupt
-from folthret.workflows.signals import Signals
+from folthret.workflows.training.pacing import FIRST_STEPS, OnProgress, Pace, deferred_interrupt
+from folthret.workflows.training.signals import Signals
 
 SAVE_SECONDS = 30.0
 _STEPS = whole(0, 10**15)
@@ -47,6 +49,19 @@ class Trainer:
     @property
     def is_done(self) -> bool:
         return self.steps >= self.end or (self._stops_early and self._converged is not None)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Before training: why a checkpoint will take no more steps, and how to make it."""
+        if not (self.is_done and self._stops_early and self.steps):
+            return ()
+        reason = f"has had its {self.start.spec.learning.epochs:,} epochs"
+        setting = "more learning.epochs"
+        if self._converged:
+            reason = f"converged in epoch {self._converged:,}"
+            setting = "a lower learning.tolerance"
+        way_on = f"To go on, give --steps N or --set {setting}."
+        return (f"Nothing is left to do: the net {reason}. {way_on}",)
 
     def train(
         self,
@@ -95,38 +110,38 @@ class Trainer:
 
     def _advance(self, learner: Learner, most: int) -> None:
         """Take up to `most` steps: whole epochs in one call, or else a part of one."""
-        row = self._partial.steps
-        if row == 0 and most >= self._rows:
-            tolerance = self._tolerance / self.signals.unit if self._converged is None else 0
-            pieces = learner.epochs(self.inputs, self.targets, most // self._rows, tolerance)
+        before, unit = self._partial, self.signals.unit
+        if (row := before.steps) == 0 and most >= self._rows:
+            tolerance = self._tolerance / unit if self._converged is None else 0
+            log = learner.epoch_log(self.inputs, self.targets, most // self._rows, tolerance)
         else:
             learner.clear_counters()
             learner.train(self.inputs[row : row + most], self.targets[row : row + most])
-            pieces = [learner.counters()]
-        unit = self.signals.unit
-        for piece in pieces:
-            self._count(piece, unit)
+            log = counters_log([learner.counters()])
+        # Only a log of one entry can carry on from a part of an epoch.
+        errors = before.error_sum + log["error_sum"] * unit
+        worst = np.maximum(before.worst_error, log["worst_error"] * unit)
+        sound = np.append(errors < _DIVERGED, False).argmin()
+        steps, saturations = (int(log[name][:sound].sum()) for name in ("steps", "saturations"))
+        self.steps, self._saturations = self.steps + steps, self._saturations + saturations
+        if 0 < steps < self._rows - row:
+            saturations += before.saturations
+            self._partial = Counters(row + steps, errors.item(), worst.item(), saturations)
+        else:
+            self._end_epochs(errors[:sound], worst[:sound])
+        self._require_finite(errors.max())
 
     @property
     def _tolerance(self) -> float:
         return self.start.spec.learning.tolerance * self.start.spec.network.k
 
-    def _count(self, piece: Counters, unit: float) -> None:
-        self._require_finite(piece.error_sum)
-        self.steps += piece.steps
-        self._saturations += piece.saturations
-        before = self._partial
-        steps = before.steps + piece.steps
-        error = before.error_sum + piece.error_sum * unit
-        worst = max(before.worst_error, piece.worst_error * unit)
-        if steps < self._rows:
-            self._partial = Counters(steps, error, worst, before.saturations + piece.saturations)
-            return
-        spec = self.start.spec
-        self._history.append(error / (steps * spec.outputs * spec.network.k))
+    def _end_epochs(self, errors: Array, worst: Array) -> None:
+        spec, within = self.start.spec, np.flatnonzero(worst < self._tolerance)
+        if self._converged is None and len(within):
+            self._converged = len(self._history) + int(within[0]) + 1
+        means = errors / (self._rows * spec.outputs * spec.network.k)
+        self._history.frombytes(means.astype(np.float32).tobytes())
         self._partial = NO_STEPS
-        if self._converged is None and worst < self._tolerance:
-            self._converged = len(self._history)
 
     def _require_finite(self, value: float) -> None:
         if not value < _DIVERGED:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from folthret.checkpoint import Checkpoint
 from folthret.reports.page import BitRow, Page
 from folthret.spec import Spec
-from folthret.workflows.result import TrainResult, curve_svg
-from folthret.workflows.trials import run_trial
-from folthret.workflows.usage import Usage, usage, usage_table
-from folthret.workflows.words import state_bits
+from folthret.workflows.checking.usage import Usage, usage, usage_table
+from folthret.workflows.converting.words import state_bits
+from folthret.workflows.training.result import TrainResult, curve_svg
+from folthret.workflows.training.trials import run_trial
 
 
 def net_facts(spec: Spec) -> dict[str, str]:

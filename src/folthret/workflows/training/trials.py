@@ -12,9 +12,9 @@ from folthret.errors import FolthretError
 from folthret.pymodel import FloatModel, Survey, model
 from folthret.spec.fixed import Array
 from folthret.spec.validation import whole
-from folthret.workflows.pacing import OnProgress
 from folthret.workflows.source import Source
-from folthret.workflows.trainer import Trainer
+from folthret.workflows.training.pacing import OnProgress
+from folthret.workflows.training.trainer import Trainer
 
 MODELS = ("float", "model")
 

@@ -8,9 +8,9 @@ from typing import Any
 from folthret.errors import FolthretError
 from folthret.spec import FormatSettings, Spec
 from folthret.spec.fixed import ceil_log2
-from folthret.workflows.trials import Outcome
-from folthret.workflows.usage import Usage, percent, usage
-from folthret.workflows.words import allowed, lengths, pins_of
+from folthret.workflows.checking.usage import Usage, percent, usage
+from folthret.workflows.converting.words import allowed, lengths, pins_of
+from folthret.workflows.training.trials import Outcome
 
 #: The word whose settings give a signal its range, if it has another name.
 _WORDS = {"input": "signal", "activation": "signal", "zw": "bus", "r": "delta"}

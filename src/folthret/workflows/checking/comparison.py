@@ -13,11 +13,17 @@ from folthret.config import Settings, merged
 from folthret.errors import FolthretError
 from folthret.spec import Spec
 from folthret.spec.validation import number
-from folthret.workflows.equivalent import Change, real_equivalent
-from folthret.workflows.pacing import OnProgress
+from folthret.workflows.converting.equivalent import Change, real_equivalent
 from folthret.workflows.source import Source
-from folthret.workflows.trials import Outcome, require_count, run_trial, shortened, trial_start
-from folthret.workflows.workers import MAX_JOBS, on_threads
+from folthret.workflows.sweeping.workers import MAX_JOBS, on_threads
+from folthret.workflows.training.pacing import OnProgress
+from folthret.workflows.training.trials import (
+    Outcome,
+    require_count,
+    run_trial,
+    shortened,
+    trial_start,
+)
 
 SEEDS = 5
 TOLERANCE = 0.01

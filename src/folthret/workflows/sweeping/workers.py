@@ -23,7 +23,7 @@ from typing import Any, TypeVar
 
 from folthret.errors import FolthretError
 from folthret.extras import require
-from folthret.workflows.pacing import OnProgress
+from folthret.workflows.training.pacing import OnProgress
 
 Shared = TypeVar("Shared")
 Job = TypeVar("Job")

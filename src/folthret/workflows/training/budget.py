@@ -5,13 +5,15 @@ from dataclasses import dataclass
 
 from folthret.host import Driver
 from folthret.spec.fixed import Array
-from folthret.workflows.pacing import FIRST_STEPS
+from folthret.workflows.training.pacing import FIRST_STEPS
 
 #: Shares of the time.
 _DIRECTED, _INFERENCE = 0.25, 0.1
 #: `provoke` moves the whole state four times. Each of its rounds trains on and infers its samples.
 _DIRECTED_STATES, _DIRECTED_SAMPLES = 4, 8
 DIRECTED_ROUNDS = 4
+#: The drills move the state so often, and each of their steps takes as long as so many rows.
+_DRILL_STATES, _DRILL_ROWS = 16, 3
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,12 @@ class Budget:
         """For each round of directed stimulus; 0 if there is no time for any."""
         left = _DIRECTED * self.seconds - _DIRECTED_STATES * self.state
         return max(0, min(_DIRECTED_SAMPLES, int(left / (DIRECTED_ROUNDS * 3 * self.row))))
+
+    @property
+    def drill_steps(self) -> int:
+        """What fits in the time that those rounds leave."""
+        left = _DIRECTED * self.seconds - (_DIRECTED_STATES + _DRILL_STATES) * self.state
+        return int((left / self.row - DIRECTED_ROUNDS * 3 * _DIRECTED_SAMPLES) / _DRILL_ROWS)
 
     @property
     def first_steps(self) -> int:

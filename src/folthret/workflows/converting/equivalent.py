@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 from folthret.checkpoint import Checkpoint
 from folthret.errors import FolthretError
 from folthret.scaling import Net, equivalent
-from folthret.scaling.law import Affine, polarised
+from folthret.scaling.affine import Affine
+from folthret.scaling.law import polarised
 from folthret.spec import Learning, Spec, State
 from folthret.spec.fixed import Array
 
@@ -47,7 +48,7 @@ def real_equivalent(old: Checkpoint, change: Change) -> tuple[Checkpoint, tuple[
         size = _size(outer, old)
         if size != 1:
             spec = _with_input_k(spec, spec.input_k * size)
-        encoding = encoding.mapped(outer.dense / size, outer.shift / size)
+        encoding = encoding.mapped(outer.full / size, outer.shift / size)
     wanted = Net.of(spec, old.weights)
     same = equivalent(
         Net.of(old.spec, old.weights), wanted.layers, drive=wanted.drive, matrix=matrix, shift=shift

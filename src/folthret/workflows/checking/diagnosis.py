@@ -8,9 +8,9 @@ import numpy as np
 
 from folthret.config import Settings, merged
 from folthret.pymodel import FloatModel
-from folthret.workflows.comparison import Trials
-from folthret.workflows.signals import Signals
-from folthret.workflows.suspects import Suspect, remedy, suspects
+from folthret.workflows.checking.comparison import Trials
+from folthret.workflows.checking.suspects import Suspect, remedy, suspects
+from folthret.workflows.training.signals import Signals
 
 LAW_STEPS = 32
 #: Float64 rounding, with room for what those steps make of it.
@@ -56,7 +56,7 @@ def law_deviation(trials: Trials, settings: Settings) -> float:
             learner.load(start.state)
             inputs, _ = signals.inputs(rows.train_x[chosen])
             y = learner.train(inputs, signals.targets(rows.train_y[chosen]))
-            outputs.append((y - spec.output_centre) / spec.network.k)
+            outputs.append(signals.centred(y))
     with np.errstate(all="ignore"):
         deviation = np.abs(outputs[0] - outputs[1]).max() / max(1, np.abs(outputs[1]).max())
     return float(np.nan_to_num(deviation, nan=np.inf, posinf=np.inf))

@@ -1,0 +1,1 @@
+"""What `check` and `minimize` rest on: float against fixed point, and why they differ."""

@@ -1,0 +1,1 @@
+"""A stored net under other settings, formats or scales, or from ONNX."""

@@ -1,0 +1,1 @@
+"""What takes rows through a learner, on any backend."""
