@@ -15,6 +15,13 @@ def register(m: Module, name: str, value: Value, *, reset: bool = False) -> Sign
     return signal
 
 
+def own_register(m: Module, name: str, value: Value) -> Signal:
+    """A `register` that synthesis does not merge with its equals, so it can lie near its reader."""
+    signal = Signal(value.shape(), name=name, reset_less=True, attrs={"keep": 1})
+    m.d.sync += signal.eq(value)
+    return signal
+
+
 def taps(m: Module, name: str, value: Value, depth: int, *, reset: bool = False) -> list[Value]:
     """A delay line: entry n is `value` n cycles later, up to `depth`."""
     line = [value]

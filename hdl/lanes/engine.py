@@ -156,7 +156,8 @@ class LaneEngine(wiring.Component):
             write.addr.eq(row[OPERAND + step.latency]),
             write.data.eq(power_of_two.sign_and_size(step.step) if is_coded else step.step),
             old.addr.eq(op.row),
-            array.step.eq(register(m, "old_step", old.data)),
+            # A lane that multiplies has this register for itself.
+            array.step.eq(register(m, "old_step", old.data) if is_coded else old.data),
         ]
 
     def _activate(self, m: Module, hidden: Any, slopes: Any) -> None:

@@ -9,7 +9,7 @@ from amaranth.lib.wiring import In, Out
 
 from folthret.hdl import power_of_two, synapses
 from folthret.hdl.lanes.layout import Layout
-from folthret.hdl.pipeline import register, wire
+from folthret.hdl.pipeline import own_register, register, wire
 from folthret.hdl.ram import ram
 from folthret.hdl.update import operand_members
 from folthret.spec import Spec
@@ -86,7 +86,8 @@ class Lane(wiring.Component):
             write.data.eq(self.delta),
             read.addr.eq(self.slot),
             store.feedback.eq(code if len(code) else delta),
-            store.step.eq(self.step),
+            # Multipliers lie far apart, too far for one register to serve a cluster's.
+            store.step.eq(self.step if len(code) else own_register(m, "own_step", self.step)),
             store.update.eq(self.update),
             store.selected.eq(register(m, "selected", self.selected_lane == self._index)),
             self.peek.eq(store.peek),

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 from amaranth import Const, Mux, Shape, Signal, Value
@@ -44,6 +44,10 @@ def _type(shape: Shape) -> str:
     return ("signed " if shape.signed else "") + (
         f"[{shape.width - 1}:0] " if shape.width > 1 else ""
     )
+
+
+def _attributes(attrs: Mapping[str, object]) -> str:
+    return "".join(f"(* {key} = {value!r} *) ".replace("'", '"') for key, value in attrs.items())
 
 
 def _bits(target: Value) -> tuple[Signal, int, int]:
@@ -209,8 +213,13 @@ class ModuleWriter:
     def _clocked(self) -> list[str]:
         lines: list[str] = []
         open_head = None
+        kept = []
         for statement in self._live.of(self._sync):
             new = list(self._procedural([statement]))
+            # Yosys takes a register's attributes from its block, not from its declaration.
+            if isinstance(statement, Assign) and (attrs := getattr(statement.lhs, "attrs", None)):
+                kept.append(f"{_attributes(attrs)}always @(posedge clk) {new[0]}")
+                continue
             # Neighbours under the same condition, as the registers of one stage are, share an `if`.
             head = new[0] if isinstance(statement, Switch) and len(statement.cases) == 1 else None
             lines = lines[:-1] + new[1:] if head and head == open_head else lines + new
@@ -225,17 +234,12 @@ class ModuleWriter:
                 f"  {self._name(each)} <= {literal(each.init, each.shape())};" for each in reset
             )
             lines += ["if (rst) begin", *cleared, "end"]
-        return (
-            ["always @(posedge clk) begin", *(f"  {line}" for line in lines), "end"]
-            if lines
-            else []
-        )
+        block = ["always @(posedge clk) begin", *(f"  {line}" for line in lines), "end"]
+        return kept + (block if lines else [])
 
     def _memory(self, name: str, memory: MemoryInstance) -> Iterator[str]:
         shape, words = Shape.cast(memory._data.shape), memory._data.init._raw
-        attributes = "".join(
-            f"(* {key} = {value!r} *) ".replace("'", '"') for key, value in memory._attrs.items()
-        )
+        attributes = _attributes(memory._attrs)
         yield f"{attributes}reg {_type(Shape(shape.width))}{name} [0:{len(words) - 1}];"
         if any(words):
             mask = (1 << shape.width) - 1
