@@ -115,13 +115,15 @@ def main(arguments: list[str] | None = None) -> None:
         fates = Counter[Fate]()
         for name, spec in CORES[architecture].items():
             for fault, found in judge(spec, options.faults, options.seed, options.reruns):
-                fate = recorded(name, fault) if found == Fate.OPEN else found
+                is_unexplained = found in (Fate.OPEN, Fate.RESET)
+                fate = (is_unexplained and recorded(name, fault)) or found
                 fates[fate] += 1
                 if fate != Fate.CAUGHT:
                     print(f"  {name}, {fate.value}: {fault}", flush=True)
         real = fates.total() - sum(fates[each] for each in EQUIVALENT)
         print(f"{architecture}: {fates.total()} faults, of which {real} are not shown equivalent")
-        print("\n".join(f"{fates[each]:6}  {each.value}" for each in Fate), flush=True)
+        print("\n".join(f"{fates[each]:6}  {each.value}" for each in Fate))
+        print(f"the bench alone catches {fates[Fate.CAUGHT] / real:.1%} of those", flush=True)
 
 
 if __name__ == "__main__":

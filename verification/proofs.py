@@ -136,6 +136,8 @@ def _proofs() -> Iterator[tuple[str, Proof]]:
         for name, variant, sizes, cycles in _BOUNDED:
             tiny, engine = _tiny(kind, sizes), formal.BOUNDED.format(cycles=cycles)
             yield f"{name}-{kind}-{tiny}", Proof(name, tiny, prepare=variant, engine=engine)
+    waves = Spec.create(4, 3, hardware={"architecture": "folthret"})
+    yield "dither", Proof("dither", waves, variants.Dithering, variants.with_dither, full)
     yield "counters", Proof("counters", Spec.create(4, 3), Counters, variants.from_any_state, full)
 
 

@@ -19,20 +19,19 @@ class Fate(Enum):
     PROVED = "equivalent, by proof"
     PADDING = "equivalent, as a word of no unit"
     REASONED = "equivalent, for a recorded reason"
-    WAIT = "changes only a wait, for a recorded reason"
     OPEN = "open"
 
 
 EQUIVALENT = (Fate.PROVED, Fate.PADDING, Fate.REASONED)
 
 
-def recorded(core: str, fault: Fault) -> Fate:
-    """What `survivors.toml` says of a fault in that core."""
+def recorded(core: str, fault: Fault) -> Fate | None:
+    """What `survivors.toml` says of a fault in that core, if anything."""
     record = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
     for entry in record["survivor"]:
         if core in entry["cores"] and re.search(entry["fault"], str(fault)):
             return Fate[entry["fate"].upper()]
-    return Fate.OPEN
+    return None
 
 
 def resets_to_power_on(verilog: str) -> bool:

@@ -10,9 +10,11 @@ from amaranth.lib import wiring
 from folthret import hdl
 from folthret.hdl import synapses
 from folthret.hdl.arithmetic import rounded, saturated
+from folthret.hdl.folthret.bus import SummingBus
 from folthret.hdl.folthret.element import term_formats
 from folthret.hdl.memories import state_memories
 from folthret.spec import Format, Spec
+from folthret.spec.carriers import DITHER_BITS
 from verification import formal
 
 Prepared = tuple[str, dict[str, Any]]
@@ -53,6 +55,32 @@ class Narrowing(wiring.Component):
             y, clipped = saturated(m, f"y{n}", rounded(getattr(self, f"x{n}"), shift), bits)
             m.d.comb += getattr(self, f"y{n}").eq(y), getattr(self, f"clipped{n}").eq(clipped)
         return m
+
+
+class Dithering(wiring.Component):
+    """The line R, with two elements on it."""
+
+    def __init__(self, spec: Spec) -> None:
+        term, line = term_formats(spec)[1], spec.formats.r
+        self._bus = SummingBus(2, term, line, dithered=True)
+        super().__init__(
+            {name: wiring.In(signed(term.bits)) for name in ("a", "b")}
+            | {"dither": wiring.In(DITHER_BITS), "y": wiring.Out(signed(line.bits))}
+            | {"clipped": wiring.Out(1)}
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.bus = bus = self._bus
+        m.d.comb += bus.valid.eq(1), bus.dither.eq(self.dither)
+        m.d.comb += bus.terms[0].eq(self.a), bus.terms[1].eq(self.b)
+        m.d.comb += self.y.eq(bus.line), self.clipped.eq(bus.saturated)
+        return m
+
+
+def with_dither(spec: Spec, verilog: str) -> Prepared:
+    shift = term_formats(spec)[1].frac - spec.formats.r.frac
+    return verilog, {"unit": 1 << shift, "halves": 2 << DITHER_BITS}
 
 
 def with_paths(spec: Spec, verilog: str) -> Prepared:

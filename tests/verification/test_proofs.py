@@ -9,7 +9,8 @@ from verification.proofs import PROOFS
 pytestmark = pytest.mark.slow
 
 NO_TIES = r"& \(!\w+\[\d+\] \| \(\|\w+\[\d+:0\]\)\)", "", "ties go upward"
-NO_CLIPPING = r"(assign \w*(v|delta|y0)_over = ).*;", r"\g<1>1'b0;", "it wraps"
+NO_CLIPPING = r"(assign \w*(v|delta|y0|sample)_over = ).*;", r"\g<1>1'b0;", "it wraps"
+NO_DITHER = r"\{dither, 1'b1\}", "{8'd128, 1'b1}", "R is not dithered"
 EVERY_FRAME = r"(assign fits = ).*;", r"\g<1>1'b1;", "a bad frame gives a result"
 LOST = r"(assign frame_complete = .*);", r"\1 & !frame_learn;", "a sample is lost"
 IMPATIENT = r"(s_axil_rvalid <= .*?)!s_axil_rready", r"\g<1>1'b0", "read data does not wait"
@@ -29,6 +30,7 @@ BREAKS = {
     "narrowing": [NO_TIES, NO_CLIPPING],
     "delta": [NO_TIES],
     "update": [NO_CLIPPING],
+    "dither": [NO_DITHER, NO_CLIPPING],
     "counters": [CARRY],
     "accumulators": [SHORT],
     "handshakes-lanes": [IMPATIENT],
