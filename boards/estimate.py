@@ -12,8 +12,8 @@ from folthret.hdl.lanes.layout import Layout
 from folthret.spec import Spec
 
 #: Logic cells on an ECP5 with the default formats, without memories; fitted to measured builds.
-_LINK_LUTS, _SHARED_LUTS, _LANE_LUTS, _SHIFTER_LUTS = 700, 1750, 470, 150
-_SENDER_LUTS, _RECEIVER_LUTS = 850, 700
+_LINK_LUTS, _SHARED_LUTS, _LANE_LUTS, _SHIFTER_LUTS = 700, 1750, 450, 70
+_SENDER_LUTS, _RECEIVER_LUTS = 690, 400
 #: What Yosys reckons for a bit of ROM in logic, and for a multiplexer's input.
 _ROM_BIT_COST, _MUX_COST = 1 / 16, 1 / 2
 

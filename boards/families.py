@@ -39,6 +39,9 @@ class Family:
     times_multipliers: bool = False
     #: Takes the board's clock, its MHz and the MHz wanted, and drives the `sync` domain.
     pll: Callable[[Value, float, float], Elaboratable] | None = None
+    #: What nextpnr needs to route a crowded design, and what more it needs if the clock is slow.
+    crowded_options: tuple[str, ...] = ()
+    unhurried_options: tuple[str, ...] = ()
     #: Whether `prelude` puts a Folthret's sine tables in block RAM.
     sines_in_blocks: bool = False
 
@@ -93,6 +96,9 @@ ECP5 = Family(
     suffix=".bit",
     times_multipliers=True,
     pll=ecp5_pll,
+    # Its usual placer, and shortening paths that are short enough, leave too many long wires.
+    crowded_options=("--placer", "static"),
+    unhurried_options=("--no-tmdriv",),
 )
 GOWIN = Family(
     multiplier_bits=(18, 18),

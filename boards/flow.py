@@ -25,6 +25,8 @@ SYNTHESIS_LOG = f"{TOP}.rpt"
 
 #: How far the UART's rate may be from the host's.
 _BAUD_TOLERANCE = 0.02
+#: The share of the logic cells from which a design is hard to route.
+_CROWDED = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -51,10 +53,14 @@ def prepare(plan: Plan, state: State | None = None, clock_mhz: float | None = No
         clock_mhz = own_mhz if plan.spec.is_folthret else board.lanes_mhz or own_mhz
     divisor = _divisor(clock_mhz)
     top = _top(plan, platform, own_mhz, clock_mhz)
+    placing: tuple[str, ...] = ()
+    if plan.estimate.luts > _CROWDED * board.luts:
+        family = board.family
+        placing = family.crowded_options + family.unhurried_options * (clock_mhz <= own_mhz)
     options: dict[str, Any] = {
         "script_after_read": "\n".join(board.family.prelude).format(top=TOP),
         "synth_opts": board.family.synth_options,
-        "nextpnr_opts": [*toolchain.NEXTPNR_OPTIONS, "--freq", f"{clock_mhz:g}"],
+        "nextpnr_opts": [*toolchain.NEXTPNR_OPTIONS, *placing, "--freq", f"{clock_mhz:g}"],
     }
     for name, text in design.sources(plan.spec, state, plan.memory, divisor).items():
         platform.add_file(name, text)

@@ -27,6 +27,16 @@ def test_lanes_are_chosen_to_fit():
     assert plan.replay_rows >= 1348
 
 
+def test_only_a_crowded_design_changes_the_placer():
+    def options(source, clock_mhz=None):
+        plan = fit(spec_of(source, "hardware.architecture=folthret"), BOARDS["ulx3s-85f"])
+        return " ".join(flow.prepare(plan, clock_mhz=clock_mhz).commands[1])
+
+    assert "--placer static --no-tmdriv" in options("parity8")
+    assert "--placer static --freq 50" in options("parity8", 50)
+    assert "--placer" not in options("xor")
+
+
 def test_a_set_that_cannot_fit_leaves_the_memory_small():
     plan = fit(spec_of("digits"), BOARDS["ulx3s-85f"], 60_000)
     assert plan.memory.cells == 8192
