@@ -107,7 +107,7 @@ def judge(spec: Spec, count: int, seed: int, reruns: int) -> Iterator[tuple[Faul
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m verification.mutate", description=__doc__)
     parser.add_argument("--architecture", choices=list(CORES), help="default: both")
-    parser.add_argument("--faults", type=int, default=105, help="in each of its two cores")
+    parser.add_argument("--faults", type=int, default=126, help="in each of its two cores")
     parser.add_argument("--seed", type=int, default=0, help="of the faults")
     parser.add_argument("--reruns", type=int, default=6, help="other seeds that a survivor meets")
     options = parser.parse_args(arguments)
