@@ -48,6 +48,27 @@ def overflowing(spec: Spec) -> State:
     return State(weights, momentum)
 
 
+def heavy(random: np.random.Generator, spec: Spec) -> tuple[State, State]:
+    """Weights at their limits, to overflow the sums going forward, and then those going back.
+
+    In the first state all of a unit's weights have one sign. The second has no first layer and no
+    biases, so that the slopes stay steep.
+    """
+    # So far beyond the format that every sample of a waveform is clipped too.
+    huge = 1000 * spec.formats.weight.span
+    real = [random.choice([-huge, huge], (n.units, 1)).repeat(n.rows, axis=1) for n in spec.layers]
+    forward = _stored(spec, real)
+    real[0][:] = 0
+    for matrix in real:
+        matrix[:, -1] = 0
+    return forward, _stored(spec, real)
+
+
+def _stored(spec: Spec, real: list[Array]) -> State:
+    pairs = zip(spec.layers, real, strict=True)
+    return State.at_rest([spec.formats.weight.words(stored_values(spec, *pair)) for pair in pairs])
+
+
 def shifts(random: np.random.Generator, spec: Spec) -> Iterator[Controls]:
     """Rates of one bit, each at every shift from where all steps saturate to where all are 0."""
     formats = spec.formats
@@ -73,11 +94,16 @@ def controls(random: np.random.Generator, spec: Spec, turn: int) -> Controls:
     return Controls(rate(usual.eta_input), rate(usual.eta), rate(usual.mu), alpha, frozen)
 
 
+def marking(spec: Spec) -> Controls:
+    """Rates that hold the first layer's weights, and move a bias by about a last bit for δ's."""
+    shift = ceil_log2(max(1, spec.drive_word)) - spec.step_shifts[1] - spec.update_shift
+    return Controls(Rate(0, 0), spec.controls.eta, Rate(1, int(np.clip(shift, -128, 127))), 0, 0)
+
+
 def ramp(random: np.random.Generator, spec: Spec, count: int) -> tuple[State, Controls, Array]:
     """A state, rates and `count` inputs that walk the first layer's sums along the sigmoid table.
 
-    Each value leaves a mark in the next layer's weights, and each slope in a bias, which moves by
-    about one last bit for each of δ's.
+    Each value leaves a mark in the next layer's weights, and each slope in a bias.
     """
     signal, reach = spec.formats.signal, spec.transfer.index.span
     size = 2 * spec.network.gain / spec.network.k
@@ -88,14 +114,10 @@ def ramp(random: np.random.Generator, spec: Spec, count: int) -> tuple[State, Co
     real[0][:, -1] = reach * (units + random.random()) / (count * len(units))
     real[0][:, -1] /= spec.network.k if spec.network.bias_drive == "k" else 1
     real[0][units % 2 == 1] *= -1
-    pairs = zip(spec.layers, real, strict=True)
-    weights = [spec.formats.weight.words(stored_values(spec, *pair)) for pair in pairs]
 
     inputs = np.zeros((count, spec.inputs), dtype=np.int32)
     inputs[:, 0] = random.permutation(count) * signal.high // count
-    shift = ceil_log2(max(1, spec.drive_word)) - spec.step_shifts[1] - spec.update_shift
-    mu = Rate(1, int(np.clip(shift, -128, 127)))
-    return State.at_rest(weights), Controls(Rate(0, 0), spec.controls.eta, mu, 0, 0), inputs
+    return _stored(spec, real), marking(spec), inputs
 
 
 def ties(random: np.random.Generator, spec: Spec) -> tuple[State, Controls, Array]:

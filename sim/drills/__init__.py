@@ -11,7 +11,7 @@ from folthret.sim.simulation import Simulation
 #: Cycles times lanes or elements that the drills take by default: some seconds of Icarus.
 _WORK = 400_000
 #: The steps that the short drills take, and the most that the longer ones share.
-_SHORT_STEPS, _LONG_STEPS = 50, 320
+_SHORT_STEPS, _LONG_STEPS = 60, 320
 
 
 def drill(bench: Scoreboard, random: np.random.Generator, most_steps: int | None) -> None:
@@ -37,6 +37,7 @@ def drill(bench: Scoreboard, random: np.random.Generator, most_steps: int | None
     every_entry = 1 + len(spec.transfer.values) // spec.layers[0].units
     datapath.walk_the_table(rig, min(affordable // 2, max(steps // 2, every_entry)))
     datapath.vary_settings(bench, random, steps // 20)
+    datapath.overflow_the_sums(rig)
     datapath.try_every_shift(rig, steps // 8)
     bench.set_controls(spec.controls)
     streams.send_bad_frames(rig)

@@ -1,4 +1,4 @@
-"""Drills for the arithmetic: the table, the rates, the shifter and ties."""
+"""Drills for the arithmetic: the table, the rates, the shifter, overflow and ties."""
 
 import math
 from dataclasses import replace
@@ -15,6 +15,7 @@ from folthret.sim.scoreboard import Scoreboard
 #: `timing` averages over the second half of so many results.
 _TIMED = 13
 _BITS_A_SHIFT = 8
+_OVERFLOWS = 6
 
 
 def walk_the_table(rig: Rig, count: int) -> None:
@@ -58,6 +59,18 @@ def try_every_shift(rig: Rig, count: int) -> None:
     bench.counters()
     bench.state()
     bench.load(start)
+
+
+def overflow_the_sums(rig: Rig) -> None:
+    """Take the sums, and a Folthret's lines, past both their ends."""
+    spec, bench, signal = rig.spec, rig.bench, rig.spec.formats.signal
+    ends = np.tile([[signal.low], [signal.high]], (_OVERFLOWS // 2, spec.inputs))
+    bench.set_controls(extremes.marking(spec))
+    for state in extremes.heavy(rig.random, spec):
+        bench.load(state)
+        bench.train(ends, rig.random.choice([signal.low, signal.high], (_OVERFLOWS, spec.outputs)))
+        bench.counters()
+        bench.state()
 
 
 def make_ties(rig: Rig) -> None:

@@ -31,8 +31,8 @@ def send_bad_frames(rig: Rig) -> None:
 def fill_the_queue(rig: Rig) -> None:
     """Stall the results until the core backs up, and change `learn` with frames under way."""
     core, stall = rig.core, int(6 * rig.timing.train_cycles)
-    if rig.spec.is_folthret:
-        frames = rig.frames(7, learn=False)
+    for length in (1, 2, 7) if rig.spec.is_folthret else ():
+        frames = rig.frames(length, learn=False)
         core.write("learn", 0)
         core.write("burst", len(frames))
         got = rig.send(frames, frame_ends(*frames.shape), len(frames), stall)

@@ -13,7 +13,7 @@ _DIRECTED, _INFERENCE = 0.25, 0.1
 _DIRECTED_STATES, _DIRECTED_SAMPLES = 4, 8
 DIRECTED_ROUNDS = 4
 #: The drills move the state so often, and each of their steps takes as long as so many rows.
-_DRILL_STATES, _DRILL_ROWS = 16, 3
+_DRILL_STATES, _DRILL_ROWS = 20, 3
 
 
 @dataclass(frozen=True)
