@@ -11,7 +11,7 @@ from folthret.sim.simulation import Simulation
 #: Cycles times lanes or elements that the drills take by default: some seconds of Icarus.
 _WORK = 400_000
 #: The steps that the short drills take, and the most that the longer ones share.
-_SHORT_STEPS, _LONG_STEPS = 60, 320
+_SHORT_STEPS, _LONG_STEPS = 66, 320
 
 
 def drill(bench: Scoreboard, random: np.random.Generator, most_steps: int | None) -> None:
@@ -42,6 +42,7 @@ def drill(bench: Scoreboard, random: np.random.Generator, most_steps: int | None
     bench.set_controls(spec.controls)
     streams.send_bad_frames(rig)
     streams.fill_the_queue(rig)
+    bus.poll(rig)
     if spec.hardware.elements:
         datapath.become_other_nets(rig, steps // 20)
     bus.try_every_state_bit(rig)

@@ -42,6 +42,20 @@ def try_every_state_bit(rig: Rig) -> None:
         rig.bench.state()
 
 
+def poll(rig: Rig) -> None:
+    """No live register waits for the sample under way, so each delays the next one alike."""
+    rig.core.write("learn", 1)
+    delays = {}
+    for each in registers_of(rig.spec):
+        if each.live:
+            rig.bench.counters()
+            before = rig.stream(rig.frames(1, learn=True))[0]
+            rig.core.read(each.name)
+            delays[each.name] = rig.stream(rig.frames(1, learn=True))[0] - before
+    for name, cycles in delays.items():
+        rig.expect(f"the cycle count of a sample after reading {name}", cycles, delays["id"])
+
+
 def stall(rig: Rig) -> None:
     """Reads and writes from a master that takes its time. Leaves `momentum` changed."""
     most = patience(rig.spec)

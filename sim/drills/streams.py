@@ -10,9 +10,9 @@ from folthret.spec.registers import REGISTERS
 
 def send_bad_frames(rig: Rig) -> None:
     """Frames of the wrong length are counted, and leave no mark on the good one behind them."""
-    spec, core, dropped = rig.spec, rig.core, 0
+    spec, core = rig.spec, rig.core
     rig.bench.clear_counters()
-    for learn in (False, True):
+    for learn, clear in ((False, rig.bench.clear_counters), (True, rig.reset)):
         core.write("learn", learn)
         good = rig.frames(1, learn)
         right = good.size
@@ -21,11 +21,10 @@ def send_bad_frames(rig: Rig) -> None:
         lasts = np.concatenate([frame_ends(1, n) for n in [*sorted(lengths), right]])
         noise = extremes.words(rig.random, spec.formats.signal, (1, sum(lengths)))
         rig.compare(rig.send(np.hstack([noise, good]), lasts, results=1), good)
-        dropped += len(lengths)
-        rig.expect("the counter dropped", core.read("dropped"), dropped)
-    rig.bench.counters()
-    rig.bench.clear_counters()
-    rig.expect("the counter dropped", core.read("dropped"), 0)
+        rig.expect("the counter dropped", core.read("dropped"), len(lengths))
+        rig.bench.counters()
+        clear()
+        rig.expect("the counter dropped", core.read("dropped"), 0)
 
 
 def fill_the_queue(rig: Rig) -> None:

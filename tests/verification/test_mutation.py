@@ -57,8 +57,15 @@ def test_a_seeded_few_are_caught_and_none_of_those_is_called_equivalent():
     [
         ([], r"rest_over <= rest_left == 1'b1", "rest_over <= 1'b1"),
         ([1], r"drain <= (.*);", r"drain <= (\1) & ~64'sh1000;"),
+        ([1], r"dropped <= 32'd0;(?=\s+saturations)", ""),
+        ([1], r"(access_hold <= .*)== 4'd13", r"\1== 4'd0"),
     ],
-    ids=["a short rest", "a low bit of the sum"],
+    ids=[
+        "a short rest",
+        "a low bit of the sum",
+        "a counter with no reset",
+        "a live read that waits",
+    ],
 )
 def test_rare_faults(hidden, pattern, replacement, tmp_path):
     spec = Spec.create(1, 1, network={"hidden": hidden})
