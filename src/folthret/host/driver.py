@@ -9,7 +9,7 @@ from folthret.host.transport import Transport
 from folthret.spec import Controls, Counters, Learner, Spec, State
 from folthret.spec.fixed import Array
 from folthret.spec.learner import check_samples
-from folthret.spec.registers import REGISTERS, registers_of
+from folthret.spec.registers import REGISTERS, registers_of, shape_words
 from folthret.spec.wiring import assignments
 
 
@@ -42,11 +42,9 @@ class Driver(Learner):
             self._wire()
 
     def _wire(self) -> None:
-        spec = self.spec
-        self.write("layers", len(spec.layers))
-        self.write("inputs", spec.inputs)
-        self.write("outputs", spec.outputs)
-        for element, part in enumerate(assignments(spec)):
+        for name, word in shape_words(self.spec).items():
+            self.write(name, word)
+        for element, part in enumerate(assignments(self.spec)):
             self.write("element", element)
             for name in ("role", "tuning"):
                 self.write(name, REGISTERS[name].pack(**asdict(part)))

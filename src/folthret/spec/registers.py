@@ -104,7 +104,11 @@ def registers_of(spec: Spec) -> list[Register]:
     return [register for register in _MAP if has[register.scope]]
 
 
+def shape_words(spec: Spec) -> dict[str, int]:
+    """The registers that tell a pool the shape of its net, by name."""
+    return {"layers": len(spec.layers), "inputs": spec.inputs, "outputs": spec.outputs}
+
+
 def reset_words(spec: Spec) -> dict[str, int]:
     """The registers that reset does not set to 0, by name."""
-    shape = {"layers": len(spec.layers), "inputs": spec.inputs, "outputs": spec.outputs}
-    return spec.controls.words() | shape
+    return spec.controls.words() | shape_words(spec)
