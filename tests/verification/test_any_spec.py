@@ -51,6 +51,13 @@ def test_each_rate_at_every_shift_in_a_core():
             bench.state()
 
 
+def test_the_error_sum_carries_into_its_second_register():
+    spec = Spec.create(1, 8, network={"hidden": []}, formats={"signal_bits": 24})
+    with checked(spec) as bench:
+        bench.train(np.zeros((200, 1), int), np.full((200, 8), spec.formats.signal.low))
+        assert bench.counters().error_sum >> 32 == 2
+
+
 def test_a_full_r_line_is_counted():
     pool = CORES["folthret"]["pool"]
     net = pool.rewired(Spec.create(1, 3, network={"hidden": [], "output": "linear"}))
