@@ -7,6 +7,7 @@ import shlex
 import pytest
 from support.commands import refusal
 
+import folthret
 from folthret import hdl
 from folthret.boards import BOARDS, flow, toolchain
 from folthret.boards.fit import fit
@@ -35,6 +36,20 @@ def test_only_a_crowded_design_changes_the_placer():
     assert "--placer static --no-tmdriv" in options("parity8")
     assert "--placer static --freq 50" in options("parity8", 50)
     assert "--placer" not in options("xor")
+
+
+@pytest.mark.parametrize(("source", "is_slow"), [("xor", False), ("digits", True)])
+def test_a_long_build_says_so_first(source, is_slow, tmp_path):
+    said = []
+
+    def until_the_tools_start(line):
+        if line.startswith("running"):
+            raise KeyboardInterrupt
+        said.append(line)
+
+    with pytest.raises(KeyboardInterrupt):
+        folthret.build(source, "ulx3s-85f", tmp_path, announce=until_the_tools_start)
+    assert any("ten minutes" in line for line in said) == is_slow
 
 
 def test_a_set_that_cannot_fit_leaves_the_memory_small():

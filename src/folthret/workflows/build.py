@@ -15,6 +15,8 @@ from folthret.sim import tools
 from folthret.workflows.source import Source, SourceLike, Target, open_source
 
 FAILED_LOG = "failed-timing.log"
+#: The logic cells from which a build takes so long that it might seem to hang.
+_SLOW_LUTS = 15_000
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,8 @@ def build(
 
     contents: dict[str, str | bytes] = dict(design.files)
     if design.bitstream:
+        if plan.estimate.luts > _SLOW_LUTS:
+            announce("a design this large takes from ten minutes to over an hour")
         routed, products = flow.implement(design, lambda name: announce(f"running {name}"))
         use, fmax = Use(routed.luts, routed.dsps, routed.brams), routed.fmax_mhz
         contents |= products
