@@ -1,6 +1,9 @@
 // The hardware around train.c: the Verilated core, on the pin-level loop of sim/loop.cpp.
 #include <cstdlib>
 
+// The program uses whole transfers and streams, and drives no pin by itself.
+#define INPUTS(X)
+#define OUTPUTS(X)
 #include "loop.cpp"
 
 static Core& core() {
