@@ -1,11 +1,9 @@
 """Whole commands, timed from the shell, and how time and memory grow with the job."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -17,18 +15,11 @@ FASHION_SET = ["--set", f"data.test_path={FASHION / 't10k-images-idx3-ubyte.gz'}
 FOLTHRET = ["--set", "hardware.architecture=folthret"]
 
 
-def timed(folder: str, *words: str) -> tuple[float, float, bytes]:
-    """Wall seconds, peak megabytes (never below this process's own) and standard output."""
-    began = time.perf_counter()
-    command = [sys.executable, "-m", "folthret", *words]
-    with subprocess.Popen(
-        command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-    ) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"failed: folthret {' '.join(words)}")
-    return time.perf_counter() - began, usage.ru_maxrss / 1024, output
+def timed(folder: str, *words: str) -> tuple[float, float, str]:
+    """Wall seconds, peak megabytes and standard output."""
+    launcher = [sys.executable, Path(__file__).with_name("launcher.py")]
+    command = [*launcher, sys.executable, "-m", "folthret", *words]
+    return tuple(json.loads(subprocess.check_output(command, cwd=folder)))
 
 
 def report(folder: str, *words: str, label: str | None = None) -> None:
