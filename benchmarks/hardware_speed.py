@@ -27,6 +27,7 @@ def net(sizes: tuple[int, ...], **hardware: object) -> Spec:
 
 ROUTED = {
     **{update: net(HEADLINE, lanes=64, update=update) for update in UPDATES},
+    "wide": net((255, 160), lanes=80, update="shift"),
     # Two block RAMs a lane, full to the last word, and no backward pass.
     "best": net((511, 202), lanes=101, update="shift").changed(formats={"weight_bits": 18}),
 }
