@@ -62,7 +62,7 @@ def try_every_shift(rig: Rig, count: int) -> None:
 
 
 def overflow_the_sums(rig: Rig) -> None:
-    """Take the sums, and a Folthret's lines, past both their ends."""
+    """Drive the sums, and a Folthret's lines, toward both their ends. Not every net gets there."""
     spec, bench, signal = rig.spec, rig.bench, rig.spec.formats.signal
     ends = np.tile([[signal.low], [signal.high]], (_OVERFLOWS // 2, spec.inputs))
     bench.set_controls(extremes.marking(spec))
